@@ -2,8 +2,10 @@
 
 import os
 import runpy
+import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -128,7 +130,8 @@ def _lesson_scripts(root: Path) -> list[Path]:
 
 def _load_lesson(script: Path) -> Lesson:
     try:
-        lesson = runpy.run_path(str(script)).get("lesson")
+        with _importable(script.parent):
+            lesson = runpy.run_path(str(script)).get("lesson")
     except Exception as error:  # learners edit these scripts, so point to the line
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(script)]
@@ -137,3 +140,19 @@ def _load_lesson(script: Path) -> Lesson:
     if not isinstance(lesson, Lesson):
         raise HarbourError(f"{script} must define lesson = Lesson(experiments=[...]).")
     return lesson
+
+
+@contextmanager
+def _importable(folder: Path) -> Iterator[None]:
+    """Let a script import its neighbours, as `python` would. Forget them after: they get edited."""
+    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.append(str(folder))
+    sys.dont_write_bytecode = True  # cached bytecode misses an edit made within the same second
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = wrote_bytecode
+        sys.path.remove(str(folder))
+        sys.path_importer_cache.pop(str(folder), None)
+        for name in {script.stem for script in folder.glob("*.py")} - before:
+            sys.modules.pop(name, None)
