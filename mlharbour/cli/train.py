@@ -32,6 +32,9 @@ ScaleOption = Annotated[
     str | None, Option(help="full, laptop or smoke. By default full on a CUDA GPU, else laptop.")
 ]
 DeviceOption = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+PrecisionOption = Annotated[
+    str, Option(help="fp32, or bf16, which trains faster on hardware that is built for it.")
+]
 MinutesOption = Annotated[
     float | None, Option(help="Stop at the end of the epoch in which this time runs out.")
 ]
@@ -46,6 +49,7 @@ def run(
         Option("--set", metavar="KEY=VALUE", help=f"Change one of: {', '.join(KEYS)}."),
     ] = None,
     device: DeviceOption = "auto",
+    precision: PrecisionOption = "fp32",
     out: Annotated[Path | None, Option(help="Where runs are kept. By default, runs/.")] = None,
     quick: Annotated[
         bool,
@@ -59,7 +63,7 @@ def run(
     course = Course.find()
     chosen = [course.experiment(name) for name in names]
     overrides = parse_overrides(settings or [])
-    runner, wanted = _set_up(course, out, device, scale, max_minutes)
+    runner, wanted = _set_up(course, out, device, precision, scale, max_minutes)
     jobs = [
         Job(
             experiment=experiment,
@@ -91,6 +95,7 @@ def experiments(
     ] = None,
     scale: ScaleOption = None,
     device: DeviceOption = "auto",
+    precision: PrecisionOption = "fp32",
     force: Annotated[bool, Option("--force", help="Retrain what is up to date, too.")] = False,
     max_minutes: MinutesOption = None,
 ) -> None:
@@ -99,7 +104,7 @@ def experiments(
 
     course = Course.find()
     chosen = select(course, only or [])
-    runner, wanted = _set_up(course, None, device, scale, max_minutes)
+    runner, wanted = _set_up(course, None, device, precision, scale, max_minutes)
     jobs = [job for experiment in chosen for job in jobs_of(experiment, wanted)]
     queue = Queue(course.published, runner, jobs)
     plan = queue.forced() if force else queue.missing_or_stale()
@@ -140,9 +145,15 @@ def data(
 
 
 def _set_up(
-    course: Course, out: Path | None, device_name: str, scale: str | None, minutes: float | None
+    course: Course,
+    out: Path | None,
+    device_name: str,
+    precision: str,
+    scale: str | None,
+    minutes: float | None,
 ) -> tuple["Runner", Scale]:
     from mlharbour.training.device import choose_device, default_scale
+    from mlharbour.training.precision import parse_precision
     from mlharbour.training.runner import Runner
 
     require(minutes is None or minutes > 0, f"--max-minutes must be above 0, not {minutes}.")
@@ -152,7 +163,13 @@ def _set_up(
         "--out cannot be inside docs/, all of which goes into the site. Use --publish for that.",
     )
     device = choose_device(device_name)
-    runner = Runner(course=course.root, out=out, device=device, minutes=minutes or math.inf)
+    runner = Runner(
+        course=course.root,
+        out=out,
+        device=device,
+        precision=parse_precision(precision),
+        minutes=minutes or math.inf,
+    )
     return runner, parse_scale(scale) if scale else default_scale(device)
 
 

@@ -1,6 +1,21 @@
 """What an experiment is. Plain data: nothing here imports torch."""
 
 from mlharbour.config.experiment import Experiment, Laptop, Scale
-from mlharbour.config.recipe import Augmentation, Optimizer, PlainCNN, Recipe
+from mlharbour.config.models import FiveConv, MnistCNN, PlainCNN, ResNet, TwoBlocks
+from mlharbour.config.recipe import Augmentation, Optimizer, Recipe
+from mlharbour.config.sweep import Sweep
 
-__all__ = ["Augmentation", "Experiment", "Laptop", "Optimizer", "PlainCNN", "Recipe", "Scale"]
+__all__ = [
+    "Augmentation",
+    "Experiment",
+    "FiveConv",
+    "Laptop",
+    "MnistCNN",
+    "Optimizer",
+    "PlainCNN",
+    "Recipe",
+    "ResNet",
+    "Scale",
+    "Sweep",
+    "TwoBlocks",
+]

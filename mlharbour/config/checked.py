@@ -70,6 +70,10 @@ def _convert(value: Any, kind: Any, name: str) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         for part in parts:
+            # A family names itself, so its own complaint is the one to pass on.
+            if isinstance(value, dict) and getattr(part, "family", "") == value.get("family"):
+                return from_dict(part, value)
+        for part in parts:
             try:
                 return _convert(value, part, name)
             except HarbourError:

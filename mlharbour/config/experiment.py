@@ -6,7 +6,8 @@ from typing import Literal, get_args
 
 from mlharbour.config.checked import Checked, require
 from mlharbour.config.datasets import sample_shaped_like
-from mlharbour.config.recipe import Layer, Recipe
+from mlharbour.config.models import Layer, PlainCNN
+from mlharbour.config.recipe import Recipe
 from mlharbour.errors import unknown
 
 Scale = Literal["full", "laptop", "smoke"]
@@ -22,6 +23,20 @@ def parse_scale(text: str) -> Scale:
         if scale == text:
             return scale
     raise unknown("scale", text, scales)
+
+
+def check_name(name: str) -> None:
+    require(
+        re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) is not None,
+        f"The name {name!r} must be lower-case letters and digits, joined by hyphens.",
+    )
+
+
+def check_seeds(seeds: tuple[int, ...]) -> None:
+    require(
+        len(set(seeds)) == len(seeds) > 0 and min(seeds) >= 0,
+        f"seeds must be one or more different numbers, none negative, not {seeds}.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,25 +56,25 @@ class Experiment(Recipe):
     quick_epochs: int = 20  # chosen so that --quick takes a minute or two
     seeds: tuple[int, ...] = (0,)  # the seeds that are published, all of them
     publish_weights: tuple[Scale, ...] = ()  # the scales whose first seed keeps its weights
+    on_request: bool = False  # needs a GPU or more data: trained only when named
 
     def check(self) -> None:
         super().check()
-        require(
-            re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", self.name) is not None,
-            f"The name {self.name!r} must be lower-case letters and digits, joined by hyphens.",
-        )
-        require(
-            len(set(self.seeds)) == len(self.seeds) > 0 and min(self.seeds) >= 0,
-            f"seeds must be one or more different numbers, none negative, not {self.seeds}.",
-        )
+        check_name(self.name)
+        check_seeds(self.seeds)
         require(self.quick_epochs >= 1, f"quick_epochs must be at least 1: {self.quick_epochs}.")
         # A variant inherits its parent's `laptop`, which must not quietly undo its change.
-        small = self.recipe("laptop")
         require(
-            _is_narrower(small.model.layers, self.model.layers) and small.epochs <= self.epochs,
+            self.laptop is None
+            or (
+                isinstance(self.model, PlainCNN)
+                and _is_narrower(self.laptop.layers, self.model.layers)
+                and self.laptop.epochs <= self.epochs
+            ),
             f"The laptop field of {self.name} must have the same layers as its model, none wider, "
             "and no more epochs. Change it to match, or set laptop=None.",
         )
+        self.recipe("laptop")  # building it checks it
 
     @property
     def published_scales(self) -> tuple[Scale, ...]:
@@ -71,7 +86,7 @@ class Experiment(Recipe):
 
     def recipe(self, scale: Scale, *, quick: bool = False) -> Recipe:
         recipe = Recipe(**{field.name: getattr(self, field.name) for field in fields(Recipe)})
-        if self.laptop and scale != "full":
+        if self.laptop and isinstance(self.model, PlainCNN) and scale != "full":
             narrow = replace(self.model, layers=self.laptop.layers)
             recipe = replace(recipe, model=narrow, epochs=self.laptop.epochs)
         if scale == "smoke":

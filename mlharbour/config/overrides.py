@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mlharbour.config.checked import from_dict, require
+from mlharbour.config.models import PlainCNN
 from mlharbour.config.recipe import Augmentation, Recipe
 from mlharbour.errors import HarbourError, unknown
 from mlharbour.wording import count
@@ -14,6 +15,11 @@ _AUGMENTATIONS = {
     "flip": Augmentation(flip=True),
     "crop": Augmentation(crop_padding=4),
     "crop,flip": Augmentation(crop_padding=4, flip=True),
+}
+_OPTIMIZERS = {
+    "sgd": {"name": "sgd", "momentum": 0.0},
+    "sgd-momentum": {"name": "sgd", "momentum": 0.9},
+    "adam": {"name": "adam", "momentum": 0.0},
 }
 
 
@@ -37,8 +43,12 @@ def _augmentation(text: str) -> dict[str, Any]:
     return asdict(_AUGMENTATIONS[",".join(sorted(_items(text.lower())))])
 
 
-def _optimizer(text: str) -> str:
-    return {"sgd": "sgd", "adam": "adam"}[text.lower()]
+def _optimizer(text: str) -> dict[str, Any]:
+    return _OPTIMIZERS[text.lower()]
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    return lambda text: choices[choices.index(text.lower())]
 
 
 @dataclass(frozen=True)
@@ -53,29 +63,37 @@ KEYS = {
     "epochs": Key("epochs", int, "a whole number"),
     "batch_size": Key("batch_size", int, "a whole number"),
     "train_images": Key("train_images", int, "a whole number"),
-    "optimizer": Key("optimizer.name", _optimizer, "sgd or adam"),
+    "optimizer": Key("optimizer", _optimizer, "sgd, sgd-momentum or adam"),
     "lr": Key("optimizer.lr", float, "a number such as 0.01"),
     "momentum": Key("optimizer.momentum", float, "a number such as 0.9"),
     "weight_decay": Key("optimizer.weight_decay", float, "a number such as 0.0005"),
+    "schedule": Key("schedule", _one_of("constant", "one-cycle"), "constant or one-cycle"),
+    "keep": Key("keep", _one_of("last", "best"), "last or best"),
     "layers": Key("model.layers", _layers, "widths, M and D, such as 32,M,D,64,M"),
     "widths": Key("model.widths", _widths, "a whole number for each convolution, or one for all"),
     "hidden": Key("model.hidden", int, "a whole number"),
     "dropout": Key("model.dropout", float, "a number such as 0.25"),
     "batch_norm": Key("model.batch_norm", _boolean, "true or false"),
+    "activation": Key("model.activation", _one_of("relu", "sigmoid"), "relu or sigmoid"),
+    "init_scale": Key("model.init_scale", float, "a number such as 0.1"),
+    "blocks": Key("model.blocks", int, "a whole number"),
+    "widen": Key("model.widen", int, "a whole number"),
+    "shortcuts": Key("model.shortcuts", _boolean, "true or false"),
     "augmentation": Key("augmentation", _augmentation, "none, flip, crop or crop,flip"),
     "crop_padding": Key("augmentation.crop_padding", int, "a whole number"),
     "flip": Key("augmentation.flip", _boolean, "true or false"),
+    "mixup": Key("augmentation.mixup", float, "a number such as 0.2"),
 }
 _OTHER_NAMES = {"learning_rate": "lr", "channels": "widths", "filters": "widths"}
 
 
-def parse_overrides(settings: Iterable[str]) -> dict[str, str]:
+def parse_overrides(settings: Iterable[str], option: str = "--set") -> dict[str, str]:
     overrides: dict[str, str] = {}
     for setting in settings:
         key, equals, value = (part.strip() for part in setting.partition("="))
-        require(bool(equals), f"--set takes KEY=VALUE, such as lr=0.01, not {setting!r}.")
+        require(bool(equals), f"{option} takes KEY=VALUE, such as lr=0.01, not {setting!r}.")
         if key not in KEYS:
-            raise unknown("--set key", key, KEYS, _OTHER_NAMES)
+            raise unknown(f"{option} key", key, KEYS, _OTHER_NAMES)
         require(key not in overrides, f"{key} is set twice. Keep one.")
         overrides[key] = value
     return overrides
@@ -91,13 +109,21 @@ def apply_overrides(recipe: Recipe, overrides: Mapping[str, str]) -> Recipe:
         except (KeyError, ValueError):
             raise HarbourError(f"{name} must be {key.expects}, not {overrides[name]!r}.") from None
         section, _, field = key.place.rpartition(".")
-        (values[section] if section else values)[field] = value
+        target = values[section] if section else values
+        require(
+            section != "model" or hasattr(recipe.model, field),
+            f"{name} cannot be set on a {recipe.model.family} model, which has "
+            f"{', '.join(key for key in KEYS if hasattr(recipe.model, key)) or 'no settings'}.",
+        )
         if name == "widths":
-            model = values["model"]
-            model["layers"] = _with_widths(model["layers"], model.pop("widths"))
+            field = "layers" if "layers" in target else "widths"
+            value = _with_widths(target[field], value)
+        target[field] = target[field] | value if isinstance(value, dict) else value
     changed = from_dict(Recipe, values)
     require(
-        "dropout" not in overrides or "D" in changed.model.layers,
+        "dropout" not in overrides
+        or not isinstance(changed.model, PlainCNN)
+        or "D" in changed.model.layers,
         "dropout would change nothing, because this model has no dropout layer. "
         "Add one with a D in layers, such as --set layers=32,M,D,32,M,D.",
     )

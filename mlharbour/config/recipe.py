@@ -1,43 +1,16 @@
 """A recipe is everything that decides what a run computes, apart from its seed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from mlharbour.config.checked import Checked, require
 from mlharbour.config.datasets import DatasetFacts, dataset_facts
+from mlharbour.config.models import Model, PlainCNN
 
 # Rises only when the trainer's mathematics was wrong, because it makes every record stale.
 NUMERICS_VERSION = 1
 
 _LARGEST = 1e30  # much more would not fit in a 32-bit float
-
-Layer = int | Literal["M", "D"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class PlainCNN(Checked):
-    """The arguments of `models/plain_cnn.py`.
-
-    In `layers` a number is a convolution to that many channels, M a max pool and D dropout.
-    """
-
-    family: Literal["plain_cnn"] = "plain_cnn"
-    layers: tuple[Layer, ...]
-    hidden: int
-    dropout: float = 0.5
-    batch_norm: bool = False
-
-    @property
-    def widths(self) -> tuple[int, ...]:
-        return tuple(layer for layer in self.layers if isinstance(layer, int))
-
-    def check(self) -> None:
-        require(bool(self.widths), "layers must hold at least one convolution.")
-        require(min(self.widths) >= 1, f"Each width must be at least 1, not {min(self.widths)}.")
-        require(self.hidden >= 1, f"hidden must be at least 1, not {self.hidden}.")
-        require(
-            0 <= self.dropout < 1, f"dropout must be at least 0 and below 1, not {self.dropout}."
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +38,11 @@ class Optimizer(Checked):
 class Augmentation(Checked):
     crop_padding: int = 0  # the furthest that a random crop can shift an image, in pixels
     flip: bool = False
+    mixup: float = 0.0  # MixUp's alpha: 0 is off, and the higher it is, the more even the blends
 
     def check(self) -> None:
         require(self.crop_padding >= 0, f"crop_padding cannot be negative: {self.crop_padding}.")
+        require(0 <= self.mixup <= 100, f"mixup must be from 0 to 100, not {self.mixup}.")
 
 
 NO_AUGMENTATION = Augmentation()
@@ -78,23 +53,32 @@ class Recipe(Checked):
     """A new field needs a default that keeps today's behaviour, so that records stay fresh."""
 
     dataset: str
-    model: PlainCNN
+    model: Model
     optimizer: Optimizer
     epochs: int
     batch_size: int = 32
     augmentation: Augmentation = NO_AUGMENTATION
     train_images: int | None = None  # train on a subset of this size; None takes them all
+    normalise: bool = True  # False only scales the pixels to 0..1
+    schedule: Literal["constant", "one-cycle"] = "constant"  # with one-cycle, lr is the peak
+    keep: Literal["last", "best"] = "last"  # which epoch's weights; best is judged on validation
 
     @property
     def facts(self) -> DatasetFacts:
-        return dataset_facts(self.dataset)
+        """The dataset as this recipe feeds it to the model."""
+        facts = dataset_facts(self.dataset)
+        channels = facts.shape[0]
+        if self.normalise:
+            return facts
+        return replace(facts, mean=(0.0,) * channels, std=(1.0,) * channels)
 
     def check(self) -> None:
-        side, pools = min(self.facts.shape[1:]), self.model.layers.count("M")
+        side = min(self.facts.shape[1:])
+        pools = self.model.layers.count("M") if isinstance(self.model, PlainCNN) else 0
         require(self.epochs >= 1, f"epochs must be at least 1, not {self.epochs}.")
         require(self.batch_size >= 1, f"batch_size must be at least 1, not {self.batch_size}.")
         require(
-            self.batch_size > 1 or not self.model.batch_norm,
+            self.batch_size > 1 or not self.model.has_batch_norm,
             "batch_size must be at least 2 with batch norm, which compares a batch's images.",
         )
         require(

@@ -1,4 +1,4 @@
-"""Random crops and flips for a whole batch at once, each image with its own draw."""
+"""Crops, flips and MixUp for a whole batch at once, each image with its own draw."""
 
 import torch
 from torch import Tensor
@@ -26,3 +26,15 @@ def crop(images: Tensor, padding: int, top: Tensor, left: Tensor) -> Tensor:
     # Every possible window, as a view that copies nothing: image, channel, top, left, y, x.
     windows = padded.unfold(2, height, 1).unfold(3, width, 1)
     return windows[torch.arange(count, device=images.device), :, top, left]
+
+
+def mix_up(images: Tensor, labels: Tensor, shares: Tensor, classes: int) -> tuple[Tensor, Tensor]:
+    """Blend each image with the one before it, and their labels in the same proportion.
+
+    The batch is already shuffled, so a neighbour is as random a partner as any.
+    """
+    targets = torch.nn.functional.one_hot(labels, classes).float()
+    return (
+        images.roll(1, 0).lerp(images, shares[:, None, None, None]),
+        targets.roll(1, 0).lerp(targets, shares[:, None]),
+    )

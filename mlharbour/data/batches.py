@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from mlharbour.config import Recipe
-from mlharbour.data.augment import augment
+from mlharbour.data.augment import augment, mix_up
 from mlharbour.data.splits import Split
 
 Batch = tuple[Tensor, Tensor]
@@ -31,6 +32,7 @@ class Batches:
         self.split = split.to(device)
         self.sizes = batch_sizes(len(split), recipe.batch_size)
         self._augmentation = recipe.augmentation
+        self._class_count = recipe.facts.class_count
         self._layout = layout
         # (pixel / 255 - mean) / std is (pixel - 255 mean) / (255 std), which saves a pass.
         self._mean = 255 * torch.tensor(recipe.facts.mean, device=device)[:, None, None]
@@ -41,13 +43,18 @@ class Batches:
         order = torch.randperm(len(self.split), generator=torch.Generator().manual_seed(order_seed))
         order = order.to(self.split.labels.device)
         generator = torch.Generator().manual_seed(augmentation_seed)
+        mixer, alpha = np.random.default_rng(augmentation_seed), self._augmentation.mixup
         for indices, labels in zip(
             order.split_with_sizes(self.sizes),
             self.split.labels[order].split_with_sizes(self.sizes),
             strict=True,
         ):
             images = self.split.images.index_select(0, indices)
-            yield self._normalised(augment(images, self._augmentation, generator)), labels
+            images = self._normalised(augment(images, self._augmentation, generator))
+            if alpha:
+                shares = torch.from_numpy(mixer.beta(alpha, alpha, len(labels))).float()
+                images, labels = mix_up(images, labels, shares.to(images.device), self._class_count)
+            yield images.contiguous(memory_format=self._layout), labels
 
     def in_order(self) -> Iterator[Batch]:
         """For scoring: never shuffled and never augmented."""

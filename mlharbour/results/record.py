@@ -1,5 +1,6 @@
 """What `record.json` holds. docs/manual/records.md describes each field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mlharbour.config import Recipe, Scale
@@ -23,6 +24,11 @@ class Epoch(Checked):
             f"  train loss {self.train_loss:.3f} acc {self.train_accuracy:6.2%}"
             f"  val loss {self.val_loss:.3f} acc {self.val_accuracy:6.2%}"
         )
+
+
+def best_epoch(history: Sequence[Epoch]) -> Epoch:
+    """The first with the highest validation accuracy."""
+    return max(history, key=lambda epoch: epoch.val_accuracy)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +78,11 @@ class Record(Checked):
             [epoch.epoch for epoch in self.history] == list(range(1, self.config.epochs + 1)),
             "history does not hold each epoch of config once.",
         )
+
+    @property
+    def kept_epoch(self) -> Epoch:
+        """The epoch whose weights were scored and saved."""
+        return best_epoch(self.history) if self.config.keep == "best" else self.history[-1]
 
     @property
     def is_trial(self) -> bool:

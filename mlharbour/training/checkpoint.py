@@ -37,6 +37,7 @@ def save_checkpoint(path: Path, trainer: Trainer, so_far: SoFar) -> None:
     state = {
         "recipe": asdict(trainer.recipe),
         "model": trainer.model.state_dict(),
+        "best": trainer.best,
         "optimizer": trainer.optimizer.state_dict(),
         "so_far": asdict(so_far),
     }
@@ -64,6 +65,7 @@ def restore_checkpoint(path: Path, trainer: Trainer) -> SoFar:
         raise HarbourError(damaged) from error
     require_same_recipe(from_dict(Recipe, state["recipe"]), trainer.recipe, path)
     trainer.model.load_state_dict(state["model"])
+    trainer.best = state["best"] if trainer.recipe.keep == "best" else {}
     trainer.optimizer.load_state_dict(state["optimizer"])
     return from_dict(SoFar, state["so_far"])
 

@@ -20,6 +20,7 @@ from mlharbour.training.trainer import Trainer
 
 def record_run(job: Job, trainer: Trainer, so_far: SoFar, folder: Path) -> Run:
     recipe, splits = trainer.recipe, trainer.splits
+    trainer.finish()
     train, validation, test = (
         evaluate(trainer.model, batches.in_order()).predictions
         for batches in (trainer.train, trainer.validation, trainer.test)

@@ -59,9 +59,11 @@ def evaluate(model: nn.Module, batches: Iterable[Batch]) -> Score:
 def _score(outputs: list[tuple[Tensor, Tensor]]) -> Score:
     """Scoring all the images together gives a short last batch its right weight."""
     logits, labels = (torch.cat(parts).cpu() for parts in zip(*outputs, strict=True))
+    is_blend = labels.ndim == 2  # MixUp gives each class a share: the larger counts as the truth
+    truth = labels.argmax(dim=1) if is_blend else labels
     return Score(
-        loss=cross_entropy(logits.double(), labels).item(),
-        predictions=Predictions(labels.numpy(), logits.argmax(dim=1).numpy()),
+        loss=cross_entropy(logits.double(), labels.double() if is_blend else labels).item(),
+        predictions=Predictions(truth.numpy(), logits.argmax(dim=1).numpy()),
     )
 
 

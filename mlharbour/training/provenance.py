@@ -26,12 +26,14 @@ def code_version(course: Path) -> CodeVersion:
     )
 
 
-def provenance(device: torch.device, layout: torch.memory_format, code: CodeVersion) -> Provenance:
+def provenance(
+    device: torch.device, layout: torch.memory_format, precision: str, code: CodeVersion
+) -> Provenance:
     return Provenance(
         device=device.type,
         device_name=torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_name(),
         threads=torch.get_num_threads(),
-        precision="fp32",
+        precision=precision,
         memory_layout=str(layout).removeprefix("torch."),
         versions={
             "python": platform.python_version(),

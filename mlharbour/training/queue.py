@@ -16,7 +16,6 @@ from mlharbour.results.published import Published
 from mlharbour.training.describe import structure_hash
 from mlharbour.training.loop import train_one_epoch
 from mlharbour.training.runner import Runner
-from mlharbour.training.trainer import Trainer
 
 TIMED_STEPS = 30
 
@@ -79,17 +78,15 @@ class Queue:
 
     def seconds_needed(self, job: Job, *, again: bool) -> float:
         """An estimate, from timing a few of the job's own steps on this device."""
-        recipe = job.recipe
-        trainer = Trainer(
-            recipe, load_splits(recipe.dataset, recipe.train_images), job.seed, self.runner.device
-        )
+        trainer = self.runner.trainer(job)
         epochs = self.runner.epochs_left(job, trainer, again=again)
         for group in trainer.optimizer.param_groups:
             group["lr"] = 0.0  # the same work, but these steps cannot diverge
         steps = min(TIMED_STEPS, len(trainer.train.sizes))
         for _ in ("to warm up", "to measure"):
             started = time.perf_counter()
-            train_one_epoch(trainer.model, islice(trainer.start_epoch(1), steps), trainer.optimizer)
+            batches = islice(trainer.train.shuffled(0, 0), steps)
+            train_one_epoch(trainer.training_model, batches, trainer.optimizer)
         return (time.perf_counter() - started) / steps * len(trainer.train.sizes) * epochs
 
     def finished(self, job: Job) -> None:

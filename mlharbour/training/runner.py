@@ -16,10 +16,12 @@ from mlharbour.console import say
 from mlharbour.data.loading import load_splits
 from mlharbour.files import exclusive, recover_folder
 from mlharbour.results.own import LAST_FINISHED
+from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, read_run
 from mlharbour.training.checkpoint import require_same_recipe, restore_checkpoint, save_checkpoint
 from mlharbour.training.describe import structure_hash
 from mlharbour.training.finish import record_run
+from mlharbour.training.precision import Precision
 from mlharbour.training.progress import TrainingProgress
 from mlharbour.training.provenance import code_version, provenance
 from mlharbour.training.trainer import Trainer
@@ -29,10 +31,16 @@ class Runner:
     """Trains jobs into the folder `out`, until the end of the epoch in which `minutes` run out."""
 
     def __init__(
-        self, *, course: Path, out: Path, device: torch.device, minutes: float = math.inf
+        self,
+        *,
+        course: Path,
+        out: Path,
+        device: torch.device,
+        precision: Precision = "fp32",
+        minutes: float = math.inf,
     ) -> None:
-        self.out, self.device = out, device
-        self._code = code_version(course)  # now: a long queue runs the code that it started with
+        self.out, self.device, self.precision = out, device, precision
+        self.code = code_version(course)  # now: a long queue runs the code that it started with
         self._deadline = time.monotonic() + 60 * minutes
         self._out_of_time = False  # judged after each epoch, so every command trains at least one
 
@@ -63,6 +71,13 @@ class Runner:
                 return finished
             return None if self._out_of_time else self._train(job, folder)
 
+    def trainer(self, job: Job) -> Trainer:
+        splits = load_splits(job.recipe.dataset, job.recipe.train_images)
+        return Trainer(job.recipe, splits, job.seed, self.device, self.precision)
+
+    def setup(self, trainer: Trainer) -> Provenance:
+        return provenance(self.device, trainer.layout, self.precision, self.code)
+
     def epochs_left(self, job: Job, trainer: Trainer, *, again: bool) -> int:
         folder = self.folder(job)
         if _is_finished(folder) and not again:
@@ -71,9 +86,8 @@ class Runner:
 
     def _train(self, job: Job, folder: Path) -> Run | None:
         recipe, checkpoint = job.recipe, _checkpoint(folder)
-        splits = load_splits(recipe.dataset, recipe.train_images)
-        trainer = Trainer(recipe, splits, job.seed, self.device)
-        setup = provenance(self.device, trainer.layout, self._code)
+        trainer = self.trainer(job)
+        setup = self.setup(trainer)
         so_far = restore_checkpoint(checkpoint, trainer)
         done = len(so_far.history)
         resuming = f", resuming after epoch {done}" if done else ""
@@ -85,6 +99,7 @@ class Runner:
                 started = time.perf_counter()
                 epoch = trainer.run_epoch(number, progress.during(number))
                 so_far = so_far.after(epoch, time.perf_counter() - started, setup)
+                trainer.remember_if_best(so_far.history)
                 save_checkpoint(checkpoint, trainer, so_far)
                 progress.finished(epoch)
                 self._out_of_time = time.monotonic() >= self._deadline

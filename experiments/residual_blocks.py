@@ -1,0 +1,58 @@
+"""Residual blocks: two tiny networks on MNIST, then what shortcuts are for."""
+
+from dataclasses import replace
+
+from mlharbour.config import Experiment, Optimizer, ResNet, TwoBlocks
+from mlharbour.course import Lesson
+
+residual_identity = Experiment(
+    name="residual-identity",
+    dataset="mnist",
+    normalise=False,
+    model=TwoBlocks(shortcut="identity"),
+    optimizer=Optimizer(name="adam", lr=0.01),
+    epochs=10,
+    batch_size=128,
+    seeds=(123, 124, 125),
+)
+
+residual_resize = replace(
+    residual_identity,
+    name="residual-resize",
+    model=TwoBlocks(shortcut="resize"),
+)
+
+shallow_residual = Experiment(
+    name="shallow-residual",
+    dataset="sample",
+    model=ResNet(blocks=1),
+    optimizer=Optimizer(name="adam", lr=0.003),
+    schedule="one-cycle",
+    epochs=5,
+    batch_size=64,
+    seeds=(0, 1, 2),
+)
+
+shallow_plain = replace(
+    shallow_residual, name="shallow-plain", model=ResNet(blocks=1, shortcuts=False)
+)
+
+deep_residual = replace(shallow_residual, name="deep-residual", model=ResNet(blocks=7))
+
+deep_plain = replace(shallow_residual, name="deep-plain", model=ResNet(blocks=7, shortcuts=False))
+
+lesson = Lesson(
+    experiments=[
+        residual_identity,
+        residual_resize,
+        shallow_plain,
+        shallow_residual,
+        deep_plain,
+        deep_residual,
+    ],
+)
+
+if __name__ == "__main__":
+    from mlharbour.cli import run_script
+
+    run_script(__file__)

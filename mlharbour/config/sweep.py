@@ -1,0 +1,68 @@
+"""A sweep is one experiment, trained at every combination of some settings and seeds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+
+from mlharbour.config.checked import require
+from mlharbour.config.experiment import Experiment, Scale, check_name, check_seeds
+from mlharbour.config.job import Job
+from mlharbour.config.overrides import parse_overrides
+
+Cell = dict[str, str]  # one value for each key of a grid
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """`grid` and `settings` are written as on the command line: "lr=0.01,0.1" and "epochs=5"."""
+
+    name: str
+    experiment: Experiment
+    grid: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # the same for every run
+    seeds: tuple[int, ...] = (0, 1, 2)
+    scale: Scale = "laptop"
+    quick: bool = False
+    axes: Mapping[str, tuple[str, ...]] = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        check_seeds(self.seeds)
+        object.__setattr__(self, "scale", self.experiment.scale_for(self.scale))
+        object.__setattr__(self, "axes", _parse_grid(self.grid))
+        for key in parse_overrides(self.settings):
+            require(key not in self.axes, f"{key} is in both --grid and --set. Keep one.")
+        # Building every job finds a bad value now, and not an hour into the sweep.
+        seen = {}
+        for cell in self.cells:
+            recipe = self.job(cell, self.seeds[0]).recipe
+            twin = seen.setdefault(recipe, cell)
+            require(twin is cell, f"{cell_label(twin)} and {cell_label(cell)} are the same run.")
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [dict(zip(self.axes, row, strict=True)) for row in product(*self.axes.values())]
+
+    def job(self, cell: Cell, seed: int) -> Job:
+        return Job(
+            experiment=self.experiment,
+            scale=self.scale,
+            seed=seed,
+            quick=self.quick,
+            overrides=parse_overrides(self.settings) | cell,
+        )
+
+    @property
+    def runs(self) -> list[tuple[Cell, Job]]:
+        return [(cell, self.job(cell, seed)) for cell in self.cells for seed in self.seeds]
+
+
+def cell_label(cell: Mapping[str, str]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in cell.items()) or "unchanged"
+
+
+def _parse_grid(grid: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    return {
+        key: tuple(value.strip() for value in values.split(","))
+        for key, values in parse_overrides(grid, "--grid").items()
+    }
