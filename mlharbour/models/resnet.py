@@ -22,6 +22,9 @@ class Block(nn.Module):
         change = self.main_path(x)
         return self.relu(change + x if self.shortcut else change)
 
+    def extra_repr(self) -> str:  # what print(model) says of this block
+        return f"shortcut={self.shortcut}"
+
 
 # %% network
 def resnet(
