@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mlharbour.config import Experiment, FiveConv, Optimizer
+from mlharbour.config import Experiment, FiveConv, Optimizer, Sweep
 from mlharbour.course import Lesson
 
 network = FiveConv(widths=(16, 32, 64, 64, 128), batch_norm=True, dropout=0.2)
@@ -28,7 +28,42 @@ svhn = replace(five_conv, name="five-conv-svhn", dataset="svhn", on_request=True
 
 cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100", on_request=True)
 
-lesson = Lesson(experiments=[five_conv, no_norm, no_dropout, plain, svhn, cifar100])
+# A sweep is many runs, so each is short. Smaller batches give it more steps for the same work.
+short = ("train_images=5000", "batch_size=64", "epochs=5")
+
+rates = Sweep(
+    name="norm-and-rate",
+    experiment=five_conv,
+    grid=("batch_norm=true,false", "lr=0.001,0.003,0.01,0.03"),
+    settings=short,
+)
+
+starts = Sweep(
+    name="norm-and-start",
+    experiment=five_conv,
+    grid=("batch_norm=true,false", "init_scale=0.1,1,10"),
+    settings=short,
+)
+
+activations = Sweep(
+    name="norm-and-sigmoid",
+    experiment=five_conv,
+    grid=("batch_norm=true,false", "activation=relu,sigmoid"),
+    settings=short,
+)
+
+# Dropout has nothing to cure until a model has had the time to overfit, so these runs are longer.
+dropouts = Sweep(
+    name="dropout-rates",
+    experiment=five_conv,
+    grid=("dropout=0,0.1,0.2,0.3,0.5",),
+    settings=("train_images=5000", "batch_size=64", "epochs=25"),
+)
+
+lesson = Lesson(
+    experiments=[five_conv, no_norm, no_dropout, plain, svhn, cifar100],
+    sweeps=[rates, starts, activations, dropouts],
+)
 
 if __name__ == "__main__":
     from mlharbour.cli import run_script

@@ -59,6 +59,7 @@ wrn = replace(
     augmentation=Augmentation(crop_padding=4, flip=True, mixup=1.0),
     publish_weights=(),
     on_request=True,
+    smoke_model=ResNet(blocks=1, widen=2, dropout=0.3),
 )
 
 wrn_cifar100 = replace(wrn, name="wrn-28-10-cifar100", dataset="cifar100")

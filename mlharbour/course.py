@@ -1,24 +1,29 @@
 """A course is a folder: its experiment scripts, its pages, and its runs."""
 
 import os
-import runpy
-import sys
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from mlharbour.config import Experiment, Scale
+from mlharbour.config import Experiment, Scale, Sweep
 from mlharbour.config.checked import require
 from mlharbour.errors import HarbourError, unknown
 from mlharbour.results.claims import Claim, Finding
+from mlharbour.results.measurements import Exceeds, Measurement, MeasurementRecord
 from mlharbour.results.published import Published
 from mlharbour.results.references import References, read_references
 from mlharbour.results.run import Run
+from mlharbour.results.studies import Studies
+from mlharbour.results.sweep_claims import SweepClaim
+from mlharbour.scripts import run_course_script
+from mlharbour.wording import count
 
 MAIN_LESSON = "tutorial"
+
+AnyClaim = Claim | SweepClaim | Exceeds
+Named = TypeVar("Named", bound=Experiment | Sweep | Measurement | AnyClaim)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +31,9 @@ class Lesson:
     """What a script in experiments/ declares, under the name `lesson`."""
 
     experiments: Sequence[Experiment]
-    claims: Sequence[Claim] = ()
+    sweeps: Sequence[Sweep] = ()
+    measurements: Sequence[Measurement] = ()
+    claims: Sequence[AnyClaim] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,10 @@ class Course:
         return Published(self.docs / "assets" / "runs")
 
     @cached_property
+    def studies(self) -> Studies:
+        return Studies(self.docs / "assets")
+
+    @cached_property
     def references(self) -> References:
         return read_references(self.root / "experiments" / "references.toml")
 
@@ -71,55 +82,72 @@ class Course:
 
     @cached_property
     def experiments(self) -> dict[str, Experiment]:
-        found: dict[str, Experiment] = {}
-        for lesson in self.lessons.values():
-            for experiment in lesson.experiments:
-                require(
-                    found.setdefault(experiment.name, experiment) == experiment,
-                    f"Two different experiments are both named {experiment.name!r}.",
-                )
-        return found
-
-    def experiment(self, name: str) -> Experiment:
-        if name not in self.experiments:
-            raise unknown("experiment", name, self.experiments)
-        return self.experiments[name]
+        lessons = self.lessons.values()
+        return _by_name("experiment", (each for lesson in lessons for each in lesson.experiments))
 
     @cached_property
-    def claims(self) -> dict[str, Claim]:
-        found: dict[str, Claim] = {}
-        for lesson in self.lessons.values():
-            for claim in lesson.claims:
-                require(claim.name not in found, f"Two claims are both named {claim.name!r}.")
-                found[claim.name] = claim
-        return found
+    def sweeps(self) -> dict[str, Sweep]:
+        sweeps = [each for lesson in self.lessons.values() for each in lesson.sweeps]
+        for sweep in sweeps:
+            require(sweep.name not in self.experiments, f"{sweep.name!r} names two things.")
+        return _by_name("sweep", sweeps)
 
-    def claim(self, name: str) -> Claim:
-        if name not in self.claims:
-            raise unknown("claim", name, self.claims)
-        return self.claims[name]
+    @cached_property
+    def measurements(self) -> dict[str, Measurement]:
+        lessons = self.lessons.values()
+        return _by_name("measurement", (each for one in lessons for each in one.measurements))
 
-    def shown_scale(self, experiment: Experiment) -> Scale:
-        """The scale at which pages show the lesson that this experiment belongs to."""
+    @cached_property
+    def claims(self) -> dict[str, AnyClaim]:
+        lessons = self.lessons.values()
+        return _by_name("claim", (each for lesson in lessons for each in lesson.claims))
+
+    def experiment(self, name: str) -> Experiment:
+        return _named("experiment", name, self.experiments)
+
+    def sweep(self, name: str) -> Sweep:
+        return _named("sweep", name, self.sweeps)
+
+    def measurement(self, name: str) -> Measurement:
+        return _named("measurement", name, self.measurements)
+
+    def claim(self, name: str) -> AnyClaim:
+        return _named("claim", name, self.claims)
+
+    def shown_scale(self, item: Experiment | Measurement | AnyClaim) -> Scale:
+        """The scale at which pages show the first lesson that declares this."""
         for lesson in self.lessons.values():
-            if experiment in lesson.experiments:
+            if item in (*lesson.experiments, *lesson.measurements, *lesson.claims):
                 return self.published.shown_scale(lesson.experiments)
-        raise HarbourError(f"{experiment.name} is not among the experiments of any lesson.")
+        raise HarbourError(f"No lesson declares {item.name}.")
 
     def shown_runs(self, experiment: Experiment) -> list[Run]:
         return self.published.runs(experiment, self.shown_scale(experiment))
 
-    def judge(self, claim: Claim) -> tuple[Finding, list[Run]]:
-        """A claim's verdict, and the runs that it rests on. They are all of one scale."""
-        scale = self.shown_scale(claim.subject)
-        used: list[Run] = []
+    def inputs(self, measurement: Measurement) -> dict[str, Run]:
+        scale = self.shown_scale(measurement)
+        return {each.name: self.published.runs(each, scale)[0] for each in measurement.inputs}
+
+    def measured(self, measurement: Measurement) -> MeasurementRecord:
+        return self.studies.measurement(measurement, self.inputs(measurement))
+
+    def judge(self, claim: AnyClaim) -> tuple[Finding, str]:
+        """A claim's verdict, and a few words on the runs that it rests on."""
+        if isinstance(claim, SweepClaim):
+            seeds = count(len(claim.sweep.seeds), "seed")
+            return claim.judge(self.studies.sweep(claim.sweep)), f"Short runs, {seeds}."
+        scale = self.shown_scale(claim)
+        if isinstance(claim, Exceeds):
+            return claim.judge(self.measured(claim.measurement)), ""
+        used: list[Experiment] = []
 
         def runs_of(experiment: Experiment) -> list[Run]:
-            runs = self.published.runs(experiment, scale)
-            used.extend(runs)
-            return runs
+            used.append(experiment)
+            return self.published.runs(experiment, scale)
 
-        return claim.judge(runs_of), used
+        finding = claim.judge(runs_of)
+        size = "Laptop" if any(each.scale_for(scale) == "laptop" for each in used) else "Full"
+        return finding, f"{size} scale, {count(min(len(each.seeds) for each in used), 'seed')}."
 
 
 def _lesson_scripts(root: Path) -> list[Path]:
@@ -129,30 +157,23 @@ def _lesson_scripts(root: Path) -> list[Path]:
 
 
 def _load_lesson(script: Path) -> Lesson:
-    try:
-        with _importable(script.parent):
-            lesson = runpy.run_path(str(script)).get("lesson")
-    except Exception as error:  # learners edit these scripts, so point to the line
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(script)]
-        place = f"{script}, line {lines[-1]}" if lines else script
-        raise HarbourError(f"{place}: {error}") from error
+    lesson = run_course_script(script).get("lesson")
     if not isinstance(lesson, Lesson):
         raise HarbourError(f"{script} must define lesson = Lesson(experiments=[...]).")
     return lesson
 
 
-@contextmanager
-def _importable(folder: Path) -> Iterator[None]:
-    """Let a script import its neighbours, as `python` would. Forget them after: they get edited."""
-    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
-    sys.path.append(str(folder))
-    sys.dont_write_bytecode = True  # cached bytecode misses an edit made within the same second
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = wrote_bytecode
-        sys.path.remove(str(folder))
-        sys.path_importer_cache.pop(str(folder), None)
-        for name in {script.stem for script in folder.glob("*.py")} - before:
-            sys.modules.pop(name, None)
+def _by_name(kind: str, items: Iterable[Named]) -> dict[str, Named]:
+    found: dict[str, Named] = {}
+    for item in items:
+        require(
+            found.setdefault(item.name, item) == item,
+            f"Two different {kind}s are both named {item.name!r}.",
+        )
+    return found
+
+
+def _named(kind: str, name: str, choices: Mapping[str, Named]) -> Named:
+    if name not in choices:
+        raise unknown(kind, name, choices)
+    return choices[name]

@@ -2,7 +2,8 @@
 
 
 def percent(fraction: float) -> str:
-    return f"{100 * fraction:.1f}%"
+    """Above 99%, a tenth of a point is a large part of what is left, so show one more digit."""
+    return f"{100 * fraction:.{2 if 0.99 <= fraction < 1 else 1}f}%"
 
 
 def points(fraction: float) -> str:

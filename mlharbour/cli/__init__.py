@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from mlharbour.cli import check, read, train
+from mlharbour.cli import check, experiments, read, sweep, train
 from mlharbour.errors import HarbourError
 
 app = typer.Typer(
@@ -22,9 +22,10 @@ app = typer.Typer(
 )
 app.command("list")(read.list_experiments)
 app.command()(train.run)
+app.command()(sweep.sweep)
 app.command()(read.compare)
 app.command()(check.check)
-app.command()(train.experiments)
+app.command()(experiments.experiments)
 app.command()(train.data)
 
 

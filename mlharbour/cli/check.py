@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from mlharbour.console import say, shown_path
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError
 from mlharbour.results.published import jobs_of, unusable
+from mlharbour.results.studies import NotFreshError
 from mlharbour.wording import count
 
 Problem = tuple[str, str]  # what is wrong, and the page that it spoils, if any
@@ -16,7 +18,9 @@ def check() -> None:
     """Find stale or damaged records, and claims whose verdict is not the one a page expects."""
     course = Course.find()
     pages_by_problem: dict[str, list[str]] = defaultdict(list)
-    for problem, page in [*_record_problems(course), *_page_problems(course)]:
+    for problem, page in chain(
+        _record_problems(course), _study_problems(course), _page_problems(course)
+    ):
         pages_by_problem[course.without_root(problem)] += [page] if page else []
     if pages_by_problem:
         lines = [
@@ -26,14 +30,15 @@ def check() -> None:
         raise HarbourError("\n".join([f"the check found {count(len(lines), 'problem')}.", *lines]))
     for claim in course.claims.values():
         say(f"{course.judge(claim)[0].verdict:>17}  {claim.statement}")
+    records = len(course.published.folders()) + len(course.studies.paths())
     say(
-        f"\n{count(len(course.published.folders()), 'record')} fresh and whole, "
+        f"\n{count(records, 'record')} fresh and whole, "
         f"{count(len(course.claims), 'claim')} as the pages expect."
     )
 
 
 def _record_problems(course: Course) -> Iterator[Problem]:
-    from mlharbour.training.queue import full_problem
+    from mlharbour.training.freshness import full_problem
 
     published, declared = course.published, set()
     for experiment in course.experiments.values():
@@ -47,6 +52,21 @@ def _record_problems(course: Course) -> Iterator[Problem]:
                     yield str(error), ""
     for folder in sorted(set(published.folders()) - declared):
         yield f"No experiment declares {shown_path(folder)}. Declare it, or delete it.", ""
+
+
+def _study_problems(course: Course) -> Iterator[Problem]:
+    from mlharbour.training.freshness import study_problem
+
+    declared = set()
+    for study in (*course.sweeps.values(), *course.measurements.values()):
+        declared.add(course.studies.path(study))
+        try:
+            if course.studies.path(study).exists() and (problem := study_problem(course, study)):
+                raise NotFreshError(study, problem)
+        except HarbourError as error:
+            yield str(error), ""
+    for path in sorted(set(course.studies.paths()) - declared):
+        yield f"No lesson declares {shown_path(path.parent)}. Declare it, or delete it.", ""
 
 
 def _page_problems(course: Course) -> Iterator[Problem]:

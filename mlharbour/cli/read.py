@@ -29,15 +29,18 @@ def list_experiments() -> None:
         for scale in experiment.published_scales:
             problem = course.published.first_problem(experiment, scale)
             runs = [] if problem else course.published.runs(experiment, scale)
+            missing = "on request" if experiment.on_request else "not trained"
             table.add_row(
                 experiment.name,
                 scale,
                 str(experiment.recipe(scale).epochs),
-                "not trained" if problem == "missing" else problem or "published",
+                missing if problem == "missing" else problem or "published",
                 str(len(runs) or ""),
                 accuracy_text(runs) if runs else "",
             )
     console.print(table)
+    if course.sweeps:
+        say(f"\nSweeps, for `mlharbour sweep NAME`: {', '.join(course.sweeps)}")
     if folders := own_folders(course.own_runs):
         say("\nYour runs, newest first, with their validation accuracy:")
         for folder in folders:

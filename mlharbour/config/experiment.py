@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from mlharbour.config.checked import Checked, require
 from mlharbour.config.datasets import sample_shaped_like
-from mlharbour.config.models import Layer, PlainCNN
+from mlharbour.config.models import Layer, Model, PlainCNN
 from mlharbour.config.recipe import Recipe
 from mlharbour.errors import unknown
 
@@ -57,6 +57,7 @@ class Experiment(Recipe):
     seeds: tuple[int, ...] = (0,)  # the seeds that are published, all of them
     publish_weights: tuple[Scale, ...] = ()  # the scales whose first seed keeps its weights
     on_request: bool = False  # needs a GPU or more data: trained only when named
+    smoke_model: Model | None = None  # stands in for a model that no smoke run could finish
 
     def check(self) -> None:
         super().check()
@@ -91,7 +92,13 @@ class Experiment(Recipe):
             recipe = replace(recipe, model=narrow, epochs=self.laptop.epochs)
         if scale == "smoke":
             sample = sample_shaped_like(self.dataset)
-            return replace(recipe, dataset=sample, train_images=SMOKE_IMAGES, epochs=SMOKE_EPOCHS)
+            return replace(
+                recipe,
+                dataset=sample,
+                model=self.smoke_model or recipe.model,
+                train_images=SMOKE_IMAGES,
+                epochs=SMOKE_EPOCHS,
+            )
         if quick:
             return replace(
                 recipe,

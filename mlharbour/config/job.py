@@ -17,6 +17,7 @@ class Job:
     seed: int
     quick: bool = False
     overrides: Mapping[str, str] = field(default_factory=dict)
+    in_sweep: bool = False  # a sweep's many runs are kept apart from the user's others
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, f"The seed cannot be negative: {self.seed}.")

@@ -8,6 +8,7 @@ from mlharbour.config.checked import require
 from mlharbour.config.experiment import Experiment, Scale, check_name, check_seeds
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides
+from mlharbour.config.recipe import Recipe
 
 Cell = dict[str, str]  # one value for each key of a grid
 
@@ -33,11 +34,15 @@ class Sweep:
         for key in parse_overrides(self.settings):
             require(key not in self.axes, f"{key} is in both --grid and --set. Keep one.")
         # Building every job finds a bad value now, and not an hour into the sweep.
-        seen = {}
+        seen: dict[Recipe, Cell] = {}
         for cell in self.cells:
             recipe = self.job(cell, self.seeds[0]).recipe
             twin = seen.setdefault(recipe, cell)
             require(twin is cell, f"{cell_label(twin)} and {cell_label(cell)} are the same run.")
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (sweep)"
 
     @property
     def cells(self) -> list[Cell]:
@@ -50,6 +55,7 @@ class Sweep:
             seed=seed,
             quick=self.quick,
             overrides=parse_overrides(self.settings) | cell,
+            in_sweep=True,
         )
 
     @property

@@ -22,9 +22,13 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Claim(ABC):
+class Statement:
     name: str  # what a page cites it by
     statement: str
+
+
+@dataclass(frozen=True)
+class Claim(Statement, ABC):
     subject: Experiment
 
     @abstractmethod
@@ -48,7 +52,7 @@ class Beats(Claim):
         )
         score, theirs = (statistics.accuracy(r, self.on).value for r in (ours, runs_of(rival)))
         role = ", its closest rival," if len(leads) > 1 else ""
-        return _finding(
+        return finding(
             lead,
             f"On the {self.on} set {self.subject.name} scores {percent(score)} and "
             f"{rival.name}{role} {percent(theirs)}: {points(abs(lead.value))} apart.",
@@ -65,7 +69,7 @@ class Reaches(Claim):
         runs = runs_of(self.subject)
         score = statistics.accuracy(runs)
         luck = statistics.training_margin([runs], [[run.record.test_accuracy for run in runs]])
-        return _finding(
+        return finding(
             Estimate(score.value, max(score.margin, luck)),
             f"{self.subject.name} scores {percent(score.value)} on the test set.",
             above=self.accuracy,
@@ -81,7 +85,7 @@ class Underfits(Claim):
     def judge(self, runs_of: RunsOf) -> Finding:
         runs = runs_of(self.subject)
         errors = [1 - run.record.train_accuracy for run in runs]
-        return _finding(
+        return finding(
             Estimate(fmean(errors), statistics.training_margin([runs], [errors])),
             f"{self.subject.name} gets {percent(fmean(errors))} of its training images wrong.",
             above=self.by,
@@ -96,7 +100,7 @@ class Overfits(Claim):
 
     def judge(self, runs_of: RunsOf) -> Finding:
         gap = statistics.generalisation_gap(runs_of(self.subject))
-        return _finding(
+        return finding(
             gap,
             f"{self.subject.name} scores {points(gap.value)} more on its training images "
             "than on the test set.",
@@ -112,7 +116,7 @@ class NarrowsGap(Claim):
 
     def judge(self, runs_of: RunsOf) -> Finding:
         ours, theirs = (statistics.generalisation_gap(runs_of(e)) for e in (self.subject, self.of))
-        return _finding(
+        return finding(
             Estimate(theirs.value - ours.value, ours.margin + theirs.margin),
             f"The gap between training and test accuracy is {points(theirs.value)} for "
             f"{self.of.name} and {points(ours.value)} for {self.subject.name}.",
@@ -138,7 +142,7 @@ class AheadEarly(Claim):
         images = groups[0][0].record.images["validation"]
         unpaired = statistics.Z_95 * ((ours * (1 - ours) + theirs * (1 - theirs)) / images) ** 0.5
         margin = max(unpaired, statistics.training_margin(groups, scores, self.epoch))
-        return _finding(
+        return finding(
             Estimate(ours - theirs, margin),
             f"After {count(self.epoch, 'epoch')}, {self.subject.name} scores {percent(ours)} "
             f"on validation and {self.of.name} {percent(theirs)}.",
@@ -168,7 +172,7 @@ class ValidationLossTurns(Claim):
         )
 
 
-def _finding(estimate: Estimate, evidence: str, above: float = 0.0) -> Finding:
+def finding(estimate: Estimate, evidence: str, above: float = 0.0) -> Finding:
     target = f" of {100 * above:g}" if above else ""
     doubt = f"Anything within {points(estimate.margin)}{target} would be too close to call."
     return Finding(estimate.verdict(above), f"{evidence} {doubt}")

@@ -6,6 +6,7 @@ from mlharbour.results.run import RECORD
 
 # Touched whenever a run finishes. `mkdocs serve` watches it, and so ignores the checkpoints.
 LAST_FINISHED = ".last-finished"
+SWEEPS = "sweeps"  # the folder of sweeps' runs, which `own_folders` does not look into
 
 
 def own_folders(root: Path, experiment: str = "*") -> list[Path]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +13,14 @@ from mlharbour.results.record import Epoch
 PURPLE = "#6a3fc7"
 BLUE = "#0288c7"
 INK = "#30333d"
+_COLOURS = (PURPLE, BLUE, "#d1621b", "#23885a", "#c2367f", "#6b6f7d")
+_MARKERS = "os^Dv"
+
+
+def series_style(number: int) -> dict[str, Any]:
+    """Lines differ in their markers too, for readers who cannot tell the colours apart."""
+    colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+    return {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.8}
 
 
 def loss_plot(history: Sequence[Epoch], title: str) -> bytes:

@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from mlharbour.config.checked import from_dict, require
-from mlharbour.errors import HarbourError
+from mlharbour.config.checked import require
 from mlharbour.files import write_folder
 from mlharbour.results.metrics import Predictions
-from mlharbour.results.record import FORMAT, Record
+from mlharbour.results.record import Record
+from mlharbour.results.stored import damaged, read_stored
 
 RECORD = "record.json"
 LOG = "log.txt"
@@ -55,9 +55,9 @@ def read_run(folder: Path) -> Run:
     for name, expected in record.files.items():
         path = folder / name
         if not path.is_file():
-            raise _damaged(path, "it is missing")
+            raise damaged(path, "it is missing")
         if _sha256(path.read_bytes()) != expected:
-            raise _damaged(path, "it was cut short or changed after the run")
+            raise damaged(path, "it was cut short or changed after the run")
     with np.load(folder / PREDICTIONS, allow_pickle=False) as arrays:
         splits: tuple[ScoredSplit, ...] = ("validation", "test")
         predictions = {split: Predictions(*arrays[split].astype(np.int64)) for split in splits}
@@ -78,23 +78,10 @@ def pack_predictions(validation: Predictions, test: Predictions) -> bytes:
 
 def _read_record(path: Path) -> Record:
     require(path.is_file(), f"{path.parent} is not a run's folder: it has no {RECORD}.")
-    try:
-        values = json.loads(path.read_bytes())
-        is_newer = values["format"] > FORMAT
-    except (ValueError, KeyError, TypeError) as error:
-        raise _damaged(path, "it is cut short, or is not a record") from error
-    require(
-        not is_newer,
-        f"{path} has format {values['format']}, and this version of ML harbour reads up to "
-        f"format {FORMAT}. Upgrade ML harbour to open it.",
-    )
-    try:
-        record = from_dict(Record, values)
-    except HarbourError as error:
-        raise _damaged(path, str(error).rstrip(".")) from error
+    record = read_stored(Record, path)
     expected = {LOG, SUMMARY, MODEL, LOSS_PLOT, ACCURACY_PLOT, PREDICTIONS}
     if set(record.files) - {WEIGHTS} != expected:
-        raise _damaged(path, "its list of files is not a run's")
+        raise damaged(path, "its list of files is not a run's")
     return record
 
 
@@ -103,7 +90,7 @@ def _check_scores(run: Run) -> None:
     record, test = run.record, run.predictions["test"]
     classes = len(record.classes)
     if max(test.labels.max(), test.predicted.max()) >= classes:
-        raise _damaged(run.folder / RECORD, "its classes do not agree with the predictions")
+        raise damaged(run.folder / RECORD, "its classes do not agree with the predictions")
     agreement = {
         "test_accuracy": np.isclose(record.test_accuracy, test.accuracy),
         "test_macro_f1": np.isclose(record.test_macro_f1, test.macro_f1(classes)),
@@ -113,15 +100,8 @@ def _check_scores(run: Run) -> None:
     }
     for field, agrees in agreement.items():
         if not agrees:
-            raise _damaged(run.folder / RECORD, f"its {field} does not agree with the predictions")
+            raise damaged(run.folder / RECORD, f"its {field} does not agree with the predictions")
 
 
 def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _damaged(path: Path, reason: str) -> HarbourError:
-    return HarbourError(
-        f"{path} is damaged: {reason}. Restore it from git or a backup, "
-        "or delete its folder and train the run again."
-    )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from mlharbour.config.checked import require
+from mlharbour.results.record import Epoch
 from mlharbour.results.run import Run, ScoredSplit
 
 Verdict = Literal["holds", "too close to call", "reversed"]
@@ -35,7 +36,11 @@ def accuracy(runs: Sequence[Run], split: ScoredSplit = "test") -> Estimate:
     """The mean over seeds. Its 95% margin is for the images or the seeds, whichever is wider."""
     correct = _correct(runs, split)
     by_seed = [run.predictions[split].accuracy for run in runs]
-    return Estimate(float(correct.mean()), max(_image_margin(correct), seed_margin(by_seed)))
+    return Estimate(float(correct.mean()), max(image_margin(correct), seed_margin(by_seed)))
+
+
+def train_accuracy(runs: Sequence[Run]) -> float:
+    return fmean(run.record.train_accuracy for run in runs)
 
 
 def difference(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) -> Estimate:
@@ -55,13 +60,13 @@ def paired_difference(first: Sequence[Run], second: Sequence[Run], split: Scored
         "so they cannot be compared.",
     )
     gains = _correct(first, split) - _correct(second, split)
-    return Estimate(float(gains.mean()), _image_margin(gains))
+    return Estimate(float(gains.mean()), image_margin(gains))
 
 
 def generalisation_gap(runs: Sequence[Run]) -> Estimate:
     """Training accuracy less test accuracy."""
     gaps = [run.record.train_accuracy - run.record.test_accuracy for run in runs]
-    margin = max(_image_margin(_correct(runs, "test")), training_margin([runs], [gaps]))
+    margin = max(image_margin(_correct(runs, "test")), training_margin([runs], [gaps]))
     return Estimate(fmean(gaps), margin)
 
 
@@ -74,8 +79,12 @@ def training_margin(
 
 
 def swing(run: Run, epoch: int | None = None) -> float:
+    return swing_of(run.record.history[:epoch])
+
+
+def swing_of(history: Sequence[Epoch]) -> float:
     """The range of the last few validation scores: stopping a little earlier moves it this much."""
-    scores = [each.val_accuracy for each in run.record.history[:epoch][-SWING_EPOCHS:]]
+    scores = [each.val_accuracy for each in history[-SWING_EPOCHS:]]
     return max(scores) - min(scores)
 
 
@@ -94,5 +103,5 @@ def _correct(runs: Sequence[Run], split: ScoredSplit) -> NDArray[np.float64]:
     return np.asarray(np.mean([run.predictions[split].correct for run in runs], axis=0))
 
 
-def _image_margin(values: NDArray[np.float64]) -> float:
+def image_margin(values: NDArray[np.float64]) -> float:
     return Z_95 * float(values.std(ddof=1)) / math.sqrt(len(values))

@@ -1,6 +1,5 @@
 """Macros that cite a claim, and object when the prose was written for another verdict."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
@@ -10,7 +9,6 @@ from mlharbour.errors import unknown
 from mlharbour.results.statistics import Verdict
 from mlharbour.site import markup
 from mlharbour.site.page import Page
-from mlharbour.wording import count
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
@@ -23,21 +21,19 @@ def claim(page: Page, name: str, written_for: str | Sequence[str] = "holds") -> 
             raise unknown("verdict", word, (*VERDICTS, "any"))
     cited = page.course.claim(name)
     page.cited_claims.add(name)
-    finding, runs = page.course.judge(cited)
+    finding, basis = page.course.judge(cited)
     if finding.verdict not in expected and "any" not in expected:
         page.problems.append(
             f"The prose takes the claim {name!r} as {' or '.join(map(repr, expected))}, but its "
             f"verdict is {finding.verdict!r}. {finding.evidence} Rewrite the prose."
         )
-    seeds = min(Counter(folder.parent for folder in {run.folder for run in runs}).values())
-    size = "Laptop" if any(run.record.scale == "laptop" for run in runs) else "Full"
     kind = finding.verdict.replace(" ", "-")
     return markup.division(
         f"claim claim--{kind}",
         Markup("<p><span><b>Claim:</b> {}.</span> {}</p>").format(
             cited.statement, markup.badge(finding.verdict, kind)
         ),
-        markup.note(f"{finding.evidence} {size} scale, {count(seeds, 'seed')}."),
+        markup.note(f"{finding.evidence} {basis}"),
     )
 
 

@@ -1,4 +1,4 @@
-"""`make experiments`: work out what is missing or stale, then train and publish it."""
+"""The plan of `make experiments`: what is missing or stale, and how long it will take."""
 
 import hashlib
 import time
@@ -6,95 +6,115 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from mlharbour.config import Experiment
+from mlharbour.config import Experiment, Recipe, Sweep
 from mlharbour.config.job import Job
-from mlharbour.course import Course
-from mlharbour.data.download import is_present
-from mlharbour.data.loading import load_splits
+from mlharbour.course import Course, Lesson
 from mlharbour.errors import unknown
-from mlharbour.results.published import Published
-from mlharbour.training.describe import structure_hash
+from mlharbour.results.measurements import Measurement
+from mlharbour.training.freshness import full_problem, study_problem
 from mlharbour.training.loop import train_one_epoch
 from mlharbour.training.runner import Runner
 
-TIMED_STEPS = 30
+TIMED_IMAGES = 1_000
+
+Task = Job | Sweep | Measurement
 
 
-def select(course: Course, names: Sequence[str]) -> list[Experiment]:
-    """The experiments of the named lessons, and those named themselves. No names means all."""
-    chosen: list[Experiment] = []
+def select(course: Course, names: Sequence[str]) -> Lesson:
+    """All that the named lessons declare, and whatever is named itself. No names means all."""
+    known: dict[str, Experiment | Sweep | Measurement]
+    known = {**course.experiments, **course.sweeps, **course.measurements}
+    chosen: list[Experiment | Sweep | Measurement] = []
     for name in names or course.lessons:
-        if name in course.lessons:
-            chosen += course.lessons[name].experiments
-        elif name in course.experiments:
-            chosen.append(course.experiments[name])
+        if lesson := course.lessons.get(name):
+            chosen += [each for each in lesson.experiments if not each.on_request]
+            chosen += [*lesson.sweeps, *lesson.measurements]
+        elif name in known:
+            chosen.append(known[name])
         else:
-            raise unknown("lesson or experiment", name, [*course.lessons, *course.experiments])
-    return list(dict.fromkeys(chosen))
+            raise unknown("lesson or experiment", name, [*course.lessons, *known])
+    chosen = list(dict.fromkeys(chosen))
+    return Lesson(
+        experiments=[each for each in chosen if isinstance(each, Experiment)],
+        sweeps=[each for each in chosen if isinstance(each, Sweep)],
+        measurements=[each for each in chosen if isinstance(each, Measurement)],
+    )
 
 
-def full_problem(published: Published, job: Job) -> str | None:
-    """`Published.problem`, and also the changes that only torch and the data can show."""
-    run = published.find(job)
-    if (problem := published.problem(job)) or run is None:
-        return problem
-    recipe = job.recipe
-    if run.record.structure_hash != structure_hash(recipe):
-        return "stale: the model's structure or normalisation has changed"
-    if (
-        is_present(recipe.dataset)
-        and run.record.data_hash != load_splits(recipe.dataset, recipe.train_images).hash
-    ):
-        return "stale: the data has changed"
-    return None
+def jobs_in(task: Task) -> list[Job]:
+    if isinstance(task, Sweep):
+        return [job for _, job in task.runs]
+    return [task] if isinstance(task, Job) else []
 
 
 class Queue:
     """Jobs train as the user's own runs, with their checkpoints, and are then copied to the docs.
 
-    A forced job has a marker file until it is published. So when the same `--force` command is
-    given again, it carries on with the jobs that it had left.
+    A forced task has a marker file until it is published, and so has each run of a forced sweep.
+    So when the same `--force` command is given again, it carries on with what it had left.
     """
 
-    def __init__(self, published: Published, runner: Runner, jobs: Sequence[Job]) -> None:
-        for job in jobs:
-            job.require_publishable()
-        self.published, self.runner, self.jobs = published, runner, jobs
-        self._id = hashlib.sha256(" ".join(job.label for job in jobs).encode()).hexdigest()[:8]
+    def __init__(self, course: Course, runner: Runner, tasks: Sequence[Task]) -> None:
+        for task in tasks:
+            if isinstance(task, Job):
+                task.require_publishable()
+        self.course, self.runner, self.tasks = course, runner, tasks
+        self._id = _short_hash(" ".join(task.label for task in tasks))
+        self._epoch_seconds: dict[Recipe, float] = {}
 
-    def missing_or_stale(self) -> list[tuple[Job, str]]:
-        """The jobs to do, each with its reason."""
-        for job in self.jobs:
-            self.published.recover(job)
-        return [(job, why) for job in self.jobs if (why := full_problem(self.published, job))]
+    def missing_or_stale(self) -> list[tuple[Task, str]]:
+        """The tasks to do, each with its reason."""
+        plan: list[tuple[Task, str]] = []
+        for task in self.tasks:
+            retrained = [each.experiment for each, _ in plan if isinstance(each, Job)]
+            if isinstance(task, Job):
+                self.course.published.recover(task)
+                reason = full_problem(self.course.published, task)
+            elif isinstance(task, Measurement) and set(task.inputs) & set(retrained):
+                reason = "its runs are being trained"
+            else:
+                reason = study_problem(self.course, task)
+            plan += [(task, reason)] if reason else []
+        return plan
 
-    def forced(self) -> list[tuple[Job, str]]:
-        if left := [job for job in self.jobs if self._marker(job).exists()]:
-            return [(job, "left over from an interrupted --force") for job in left]
-        for job in self.jobs:
-            self._marker(job).parent.mkdir(parents=True, exist_ok=True)
-            self._marker(job).touch()
-        return [(job, "forced") for job in self.jobs]
+    def forced(self) -> list[tuple[Task, str]]:
+        if left := [task for task in self.tasks if self.is_forced(task)]:
+            return [(task, "left over from an interrupted --force") for task in left]
+        self.runner.out.mkdir(parents=True, exist_ok=True)
+        for task in self.tasks:
+            for part in (task, *jobs_in(task)):
+                self._marker(part).touch()
+        return [(task, "forced") for task in self.tasks]
 
-    def seconds_needed(self, job: Job, *, again: bool) -> float:
-        """An estimate, from timing a few of the job's own steps on this device."""
-        trainer = self.runner.trainer(job)
-        epochs = self.runner.epochs_left(job, trainer, again=again)
-        for group in trainer.optimizer.param_groups:
-            group["lr"] = 0.0  # the same work, but these steps cannot diverge
-        steps = min(TIMED_STEPS, len(trainer.train.sizes))
-        for _ in ("to warm up", "to measure"):
-            started = time.perf_counter()
-            batches = islice(trainer.train.shuffled(0, 0), steps)
-            train_one_epoch(trainer.training_model, batches, trainer.optimizer)
-        return (time.perf_counter() - started) / steps * len(trainer.train.sizes) * epochs
+    def is_forced(self, task: Task) -> bool:
+        return self._marker(task).exists()
 
-    def finished(self, job: Job) -> None:
-        self._marker(job).unlink(missing_ok=True)
+    def finished(self, task: Task) -> None:
+        self._marker(task).unlink(missing_ok=True)
 
-    def _marker(self, job: Job) -> Path:
-        return (
-            self.runner.out
-            / job.experiment.name
-            / f".{job.scale}-seed-{job.seed}.forced-{self._id}"
-        )
+    def seconds_needed(self, task: Task) -> float:
+        """An estimate, from timing a few steps on this device. A sweep's runs count as alike."""
+        jobs = jobs_in(task)
+        epochs = sum(self.runner.epochs_left(job, again=self.is_forced(job)) for job in jobs)
+        return epochs * self._seconds_an_epoch(jobs[0]) if epochs else 0.0
+
+    def _seconds_an_epoch(self, job: Job) -> float:
+        if job.recipe not in self._epoch_seconds:
+            trainer = self.runner.trainer(job)
+            for group in trainer.optimizer.param_groups:
+                group["lr"] = 0.0  # the same work, but these steps cannot diverge
+            all_steps = len(trainer.train.sizes)
+            steps = min(TIMED_IMAGES // job.recipe.batch_size + 1, all_steps)
+            for _ in ("to warm up", "to measure"):
+                started = time.perf_counter()
+                batches = islice(trainer.train.shuffled(0, 0), steps)
+                train_one_epoch(trainer.training_model, batches, trainer.optimizer)
+            self._epoch_seconds[job.recipe] = (time.perf_counter() - started) / steps * all_steps
+        return self._epoch_seconds[job.recipe]
+
+    def _marker(self, task: Task) -> Path:
+        return self.runner.out / f".forced-{self._id}-{_short_hash(task.label)}"
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -15,7 +15,7 @@ from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.console import say
 from mlharbour.data.loading import load_splits
 from mlharbour.files import exclusive, recover_folder
-from mlharbour.results.own import LAST_FINISHED
+from mlharbour.results.own import LAST_FINISHED, SWEEPS
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, read_run
 from mlharbour.training.checkpoint import require_same_recipe, restore_checkpoint, save_checkpoint
@@ -57,7 +57,8 @@ class Runner:
         words = [job.scale, *(["quick"] if job.quick else [])]
         words += [f"{key}-{value}" for key, value in sorted(job.overrides.items())]
         readable = re.sub(r"[^a-z0-9_.]+", "-", "-".join(words).lower())[:60]
-        return self.out / job.experiment.name / f"{readable}-{fingerprint[:8]}" / f"seed-{job.seed}"
+        out = self.out / SWEEPS if job.in_sweep else self.out
+        return out / job.experiment.name / f"{readable}-{fingerprint[:8]}" / f"seed-{job.seed}"
 
     def run(self, job: Job, *, again: bool = False) -> Run | None:
         """Train or resume. Gives None if the time ran out. `again` redoes a finished run."""
@@ -67,7 +68,8 @@ class Runner:
             if _is_finished(folder) and not again:
                 finished = read_run(folder)
                 require_same_recipe(finished.record.config, job.recipe, folder)
-                say(f"{job.label} is already trained. --force would train it again.")
+                hint = "" if job.in_sweep else " --force would train it again."
+                say(f"{job.label} is already trained.{hint}")
                 return finished
             return None if self._out_of_time else self._train(job, folder)
 
@@ -78,11 +80,14 @@ class Runner:
     def setup(self, trainer: Trainer) -> Provenance:
         return provenance(self.device, trainer.layout, self.precision, self.code)
 
-    def epochs_left(self, job: Job, trainer: Trainer, *, again: bool) -> int:
+    def epochs_left(self, job: Job, *, again: bool) -> int:
         folder = self.folder(job)
         if _is_finished(folder) and not again:
             return 0
-        return job.recipe.epochs - len(restore_checkpoint(_checkpoint(folder), trainer).history)
+        if not _checkpoint(folder).exists():
+            return job.recipe.epochs
+        so_far = restore_checkpoint(_checkpoint(folder), self.trainer(job))
+        return job.recipe.epochs - len(so_far.history)
 
     def _train(self, job: Job, folder: Path) -> Run | None:
         recipe, checkpoint = job.recipe, _checkpoint(folder)
@@ -108,7 +113,8 @@ class Runner:
 
         run = record_run(job, trainer, so_far, folder)
         checkpoint.unlink()  # last of all: until the record is whole, this is the only copy
-        (self.out / LAST_FINISHED).touch()
+        if not job.in_sweep:
+            (self.out / LAST_FINISHED).touch()
         return run
 
 

@@ -1,0 +1,75 @@
+"""`make experiments`: train and publish every record that is missing or stale."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from mlharbour.cli import options
+from mlharbour.cli.sweep import train_sweep
+from mlharbour.cli.train import train_job
+from mlharbour.config import Sweep
+from mlharbour.config.job import Job
+from mlharbour.console import say, shown_path
+from mlharbour.course import Course
+from mlharbour.results.published import jobs_of
+from mlharbour.wording import count, duration
+
+if TYPE_CHECKING:
+    from mlharbour.training.queue import Queue, Task
+
+
+def experiments(
+    only: Annotated[
+        list[str] | None,
+        Argument(help="Lessons, experiments, sweeps or measurements. By default, all of them."),
+    ] = None,
+    scale: options.ScaleOption = None,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "fp32",
+    force: Annotated[bool, Option("--force", help="Retrain what is up to date, too.")] = False,
+    max_minutes: options.MinutesOption = None,
+) -> None:
+    """Train and publish every record that is missing or stale."""
+    from mlharbour.training.queue import Queue, jobs_in, select
+
+    course = Course.find()
+    chosen = select(course, only or [])
+    runner, wanted = options.set_up(course, None, device, precision, scale, max_minutes)
+    jobs = [job for experiment in chosen.experiments for job in jobs_of(experiment, wanted)]
+    queue = Queue(course, runner, [*jobs, *chosen.sweeps, *chosen.measurements])
+    plan = queue.forced() if force else queue.missing_or_stale()
+    if not plan:
+        say(f"All is up to date at {wanted} scale. To retrain anyway: make experiments FORCE=1")
+        return
+
+    with options.stopping_cleanly():
+        estimates = [queue.seconds_needed(task) for task, _ in plan]
+        say(f"To train on {runner.device}: {count(sum(len(jobs_in(t)) for t, _ in plan), 'run')}")
+        for (task, reason), seconds in zip(plan, estimates, strict=True):
+            say(f"  {task.label:<44}{duration(seconds) if seconds else '':>11}  {reason}")
+        say(f"About {duration(sum(estimates))} in all. Ctrl-C is safe: the same command resumes.\n")
+        for task, _ in plan:
+            say(f"Published in {shown_path(_carry_out(task, queue))}\n")
+            queue.finished(task)
+
+
+def _carry_out(task: "Task", queue: "Queue") -> Path:
+    from mlharbour.training.loop import DivergedError
+    from mlharbour.training.measure import measure
+    from mlharbour.training.queue import jobs_in
+
+    course, runner = queue.course, queue.runner
+    if isinstance(task, Job):
+        run = train_job(runner, task, again=queue.is_forced(task))
+        return course.published.publish(run, task).folder
+    if isinstance(task, Sweep):
+        for job in jobs_in(task):
+            if queue.is_forced(job):
+                with suppress(DivergedError):  # the sweep reports it
+                    train_job(runner, job, again=True)
+                queue.finished(job)
+        return course.studies.publish(task, train_sweep(task, runner))
+    say(f"Measuring {task.name}")
+    return course.studies.publish(task, measure(course, task))

@@ -1,0 +1,89 @@
+"""What the commands that train have in common."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+from typer import Option
+
+from mlharbour.config import Scale
+from mlharbour.config.checked import require
+from mlharbour.config.experiment import parse_scale
+from mlharbour.config.overrides import KEYS
+from mlharbour.console import say
+from mlharbour.course import Course
+from mlharbour.errors import HarbourError
+
+if TYPE_CHECKING:
+    from mlharbour.training.runner import Runner
+
+ScaleOption = Annotated[
+    str | None, Option(help="full, laptop or smoke. By default full on a CUDA GPU, else laptop.")
+]
+SetOption = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help=f"Change one of: {', '.join(KEYS)}."),
+]
+DeviceOption = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+PrecisionOption = Annotated[
+    str, Option(help="fp32, or bf16, which trains faster on hardware that is built for it.")
+]
+OutOption = Annotated[Path | None, Option(help="Where runs are kept. By default, runs/.")]
+MinutesOption = Annotated[
+    float | None, Option(help="Stop at the end of the epoch in which this time runs out.")
+]
+PublishOption = Annotated[bool, Option("--publish", help="Copy the record into the docs.")]
+
+
+def set_up(
+    course: Course,
+    out: Path | None,
+    device_name: str,
+    precision: str,
+    scale: str | None,
+    minutes: float | None,
+) -> tuple["Runner", Scale]:
+    from mlharbour.training.device import choose_device, default_scale
+    from mlharbour.training.precision import parse_precision
+    from mlharbour.training.runner import Runner
+
+    require(minutes is None or minutes > 0, f"--max-minutes must be above 0, not {minutes}.")
+    out = out or course.own_runs
+    require(
+        not out.resolve().is_relative_to(course.docs.resolve()),
+        "--out cannot be inside docs/, all of which goes into the site. Use --publish for that.",
+    )
+    device = choose_device(device_name)
+    runner = Runner(
+        course=course.root,
+        out=out,
+        device=device,
+        precision=parse_precision(precision),
+        minutes=minutes or math.inf,
+    )
+    return runner, parse_scale(scale) if scale else default_scale(device)
+
+
+def stop_for_time() -> NoReturn:
+    say("Stopped at the end of an epoch: the time is up. The same command carries on.")
+    raise typer.Exit()
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("\nInterrupted. The same command carries on from the last whole epoch.")
+        raise typer.Exit(130) from None
+    except RuntimeError as error:
+        # On the CPU and MPS, PyTorch has no exception of its own for this.
+        if not re.search(r"out of memory|allocate memory|not enough memory", str(error)):
+            raise
+        raise HarbourError(
+            "There is not enough memory for this run. Try a smaller batch_size, widths or hidden."
+        ) from error

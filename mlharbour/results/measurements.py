@@ -1,0 +1,81 @@
+"""Figures that a script works out from published runs, and that no run records by itself."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from statistics import fmean
+
+from mlharbour.config import Experiment
+from mlharbour.config.checked import Checked
+from mlharbour.config.experiment import check_name
+from mlharbour.errors import unknown
+from mlharbour.results.claims import Finding, Statement, finding
+from mlharbour.results.record import FORMAT, Provenance
+from mlharbour.results.run import Run
+from mlharbour.results.statistics import Estimate, seed_margin
+from mlharbour.wording import percent, points
+
+Figures = Mapping[str, Sequence[float]]  # a figure is one number, or one for each draw or epoch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """`script` defines `measure(runs)`. It is given each input's first seed, and gives Figures."""
+
+    name: str
+    script: str
+    inputs: tuple[Experiment, ...]
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (measurement)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasurementRecord(Checked):
+    format: int = FORMAT
+    inputs: dict[str, str]  # the fingerprint of each run that was measured
+    figures: dict[str, tuple[float, ...]]
+    provenance: Provenance
+
+    def figure(self, name: str) -> tuple[float, ...]:
+        if name not in self.figures:
+            raise unknown("figure", name, self.figures)
+        return self.figures[name]
+
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self), indent=1).encode() + b"\n"
+
+
+@dataclass(frozen=True)
+class Exceeds(Statement):
+    """One figure's mean is above another's, by more than their draws' spread can explain."""
+
+    measurement: Measurement
+    higher: str
+    lower: str
+
+    def judge(self, record: MeasurementRecord) -> Finding:
+        higher, lower = record.figure(self.higher), record.figure(self.lower)
+        if len(higher) == len(lower):  # draws made in pairs
+            margin = seed_margin([a - b for a, b in zip(higher, lower, strict=True)])
+        else:
+            margin = seed_margin(higher, lower)
+        lead = Estimate(fmean(higher) - fmean(lower), margin)
+        return finding(
+            lead,
+            f"The two average {percent(fmean(higher))} and {percent(fmean(lower))}: "
+            f"{points(abs(lead.value))} apart, over {max(len(higher), len(lower))} draws.",
+        )
+
+
+def fingerprints(runs: Mapping[str, Run]) -> dict[str, str]:
+    """A run's list of files holds their hashes, so this changes if it is trained differently."""
+    return {
+        name: hashlib.sha256(json.dumps(run.record.files, sort_keys=True).encode()).hexdigest()
+        for name, run in runs.items()
+    }

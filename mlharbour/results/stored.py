@@ -1,0 +1,32 @@
+"""Reading a record from its JSON file, with a clear message if it cannot be read."""
+
+import json
+from pathlib import Path
+
+from mlharbour.config.checked import T, from_dict, require
+from mlharbour.errors import HarbourError
+from mlharbour.results.record import FORMAT
+
+
+def read_stored(kind: type[T], path: Path) -> T:
+    try:
+        values = json.loads(path.read_bytes())
+        is_newer = values["format"] > FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(path, "it is cut short, or is not a record") from error
+    require(
+        not is_newer,
+        f"{path} has format {values['format']}, and this version of ML harbour reads up to "
+        f"format {FORMAT}. Upgrade ML harbour to open it.",
+    )
+    try:
+        return from_dict(kind, values)
+    except (HarbourError, ValueError) as error:
+        raise damaged(path, str(error).rstrip(".")) from error
+
+
+def damaged(path: Path, reason: str) -> HarbourError:
+    return HarbourError(
+        f"{path} is damaged: {reason}. Restore it from git or a backup, "
+        "or delete its folder and train the run again."
+    )

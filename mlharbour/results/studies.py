@@ -1,0 +1,66 @@
+"""The published sweeps and measurements. Each is one JSON file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from mlharbour.config import Sweep
+from mlharbour.errors import HarbourError
+from mlharbour.files import exclusive, write_file
+from mlharbour.results.measurements import Measurement, MeasurementRecord, fingerprints
+from mlharbour.results.run import Run
+from mlharbour.results.stored import read_stored
+from mlharbour.results.sweeps import SweepRecord
+
+
+class NotFreshError(HarbourError):
+    """A study is missing or stale, which `make experiments` puts right."""
+
+    def __init__(self, study: Sweep | Measurement, problem: str) -> None:
+        super().__init__(
+            f"The record of {study.name} is {problem}. "
+            f"Make it with: make experiments ONLY={study.name}"
+        )
+        self.problem = problem
+
+
+class Studies:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._sweeps: dict[Sweep, SweepRecord] = {}  # a page asks for the same one many times
+
+    def path(self, study: Sweep | Measurement) -> Path:
+        folder = "sweeps" if isinstance(study, Sweep) else "measurements"
+        return self.root / folder / study.name / "record.json"
+
+    def paths(self) -> list[Path]:
+        return sorted(
+            path
+            for folder in ("sweeps", "measurements")
+            for path in (self.root / folder).glob("*/record.json")
+        )
+
+    def sweep(self, sweep: Sweep) -> SweepRecord:
+        if sweep not in self._sweeps:
+            record = read_stored(SweepRecord, self._existing(sweep))
+            if reason := record.staleness(sweep):
+                raise NotFreshError(sweep, f"stale: {reason}")
+            self._sweeps[sweep] = record
+        return self._sweeps[sweep]
+
+    def measurement(self, measurement: Measurement, inputs: Mapping[str, Run]) -> MeasurementRecord:
+        record = read_stored(MeasurementRecord, self._existing(measurement))
+        if record.inputs != fingerprints(inputs):
+            raise NotFreshError(measurement, "stale: the runs that it measured have changed")
+        return record
+
+    def publish(self, study: Sweep | Measurement, record: SweepRecord | MeasurementRecord) -> Path:
+        path = self.path(study)
+        with exclusive(path):
+            write_file(path, record.to_json())
+        self._sweeps.clear()
+        return path
+
+    def _existing(self, study: Sweep | Measurement) -> Path:
+        if not self.path(study).exists():
+            raise NotFreshError(study, "missing")
+        return self.path(study)

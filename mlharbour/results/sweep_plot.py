@@ -1,0 +1,62 @@
+"""A sweep as a picture: a dot for each run, and a line through the means."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from mlharbour.config.sweep import cell_label
+from mlharbour.results.plots import INK, new_axes, png, series_style
+from mlharbour.results.sweeps import CellResult, SweepRecord
+
+
+def sweep_plot(record: SweepRecord) -> bytes:
+    """The grid's last key runs along the bottom, and the other keys get a line each."""
+    axes = new_axes(4.8, 3.5)
+    cells = record.cells
+    if len(cells) == 1:
+        _by_seed(axes, cells[0])
+    else:
+        _by_setting(axes, cells)
+    axes.set_ylabel("Validation accuracy")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return png(axes)
+
+
+def _by_seed(axes: Axes, cell: CellResult) -> None:
+    trials = [trial for trial in cell.trials if trial.history]
+    scores = [trial.val_accuracy for trial in trials]
+    axes.plot([trial.seed for trial in trials], scores, **series_style(0) | {"linestyle": ""})
+    if not cell.diverged:
+        axes.axhline(cell.accuracy.value, color=INK, linewidth=1, linestyle="--", label="Mean")
+        axes.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1))
+    axes.set_xlabel("Seed")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _by_setting(axes: Axes, cells: list[CellResult]) -> None:
+    *line_keys, key = cells[0].cell
+    values = list(dict.fromkeys(each.cell[key] for each in cells))
+    lines: dict[str, list[CellResult]] = {}
+    for each in cells:
+        lines.setdefault(cell_label({k: each.cell[k] for k in line_keys}), []).append(each)
+
+    for number, (label, line) in enumerate(lines.items()):
+        style = series_style(number)
+        means = [float("nan") if each.diverged else each.accuracy.value for each in line]
+        axes.plot(means, label=label, **style)
+        for place, each in enumerate(line):
+            scores = [trial.val_accuracy for trial in each.trials if trial.history]
+            axes.plot([place] * len(scores), scores, ".", color=style["color"], alpha=0.4)
+            if each.diverged:
+                axes.annotate(
+                    "diverged",
+                    (place, 0.02 + 0.05 * number),
+                    xycoords=("data", "axes fraction"),
+                    ha="center",
+                    size=8,
+                    color=style["color"],
+                )
+    axes.set_xticks(range(len(values)), values)
+    axes.set_xlim(-0.4, len(values) - 0.6)
+    axes.set_xlabel(key)
+    if line_keys:
+        axes.figure.legend(frameon=False, loc="outside upper center", ncols=2, fontsize=9)

@@ -1,0 +1,40 @@
+"""Run one of a course's own Python files, which learners edit."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mlharbour.errors import HarbourError
+
+
+def run_course_script(script: Path) -> dict[str, Any]:
+    """The names that the script defines. A mistake in it is reported with its line."""
+    try:
+        with _importable(script.parent):
+            return runpy.run_path(str(script))
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [frame for frame in frames if Path(frame.filename).parent == script.parent]
+        place = f"{ours[-1].filename}, line {ours[-1].lineno}" if ours else script
+        raise HarbourError(f"{place}: {error}") from error
+
+
+@contextmanager
+def _importable(folder: Path) -> Iterator[None]:
+    """Let a script import its neighbours, as `python` would. Forget them after: they get edited."""
+    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.append(str(folder))
+    sys.dont_write_bytecode = True  # cached bytecode misses an edit made within the same second
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = wrote_bytecode
+        sys.path.remove(str(folder))
+        sys.path_importer_cache.pop(str(folder), None)
+        for name in set(sys.modules) - before:
+            if Path(getattr(sys.modules[name], "__file__", None) or "").parent == folder:
+                del sys.modules[name]

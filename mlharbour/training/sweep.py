@@ -1,0 +1,74 @@
+"""Train a sweep. Each of its runs is an ordinary run, so it resumes as they do."""
+
+import numpy as np
+
+from mlharbour.config import Sweep
+from mlharbour.config.job import Job
+from mlharbour.config.recipe import NUMERICS_VERSION
+from mlharbour.config.sweep import Cell
+from mlharbour.console import say
+from mlharbour.data.loading import load_splits
+from mlharbour.results.run import Run
+from mlharbour.results.sweeps import SweepRecord, Trial, pack_correct
+from mlharbour.training.describe import structure_hash
+from mlharbour.training.loop import DivergedError
+from mlharbour.training.runner import Runner
+
+
+def run_sweep(sweep: Sweep, runner: Runner) -> SweepRecord | None:
+    """Gives None if the time ran out."""
+    trials, runs = [], sweep.runs
+    for number, (cell, job) in enumerate(runs, start=1):
+        say(f"\nRun {number} of {len(runs)}")
+        try:
+            run = runner.run(job)
+        except DivergedError:  # finding where training breaks is part of a sweep's job
+            say("It diverged: the loss became NaN or infinite.")
+            trials.append(_diverged(cell, job, runner))
+            continue
+        if run is None:
+            return None
+        trials.append(_finished(cell, run))
+    return SweepRecord(
+        experiment=sweep.experiment.name,
+        scale=sweep.scale,
+        numerics_version=NUMERICS_VERSION,
+        trials=tuple(trials),
+    )
+
+
+def _finished(cell: Cell, run: Run) -> Trial:
+    record = run.record
+    return Trial(
+        cell=cell,
+        seed=record.seed,
+        config=record.config,
+        structure_hash=record.structure_hash,
+        data_hash=record.data_hash,
+        history=record.history,
+        train_accuracy=record.train_accuracy,
+        val_accuracy=record.val_accuracy,
+        val_images=record.images["validation"],
+        val_correct=pack_correct(run.predictions["validation"].correct),
+        train_seconds=record.train_seconds,
+        provenance=record.provenance,
+    )
+
+
+def _diverged(cell: Cell, job: Job, runner: Runner) -> Trial:
+    """There is no model, so it gets no image right."""
+    splits = load_splits(job.recipe.dataset, job.recipe.train_images)
+    return Trial(
+        cell=cell,
+        seed=job.seed,
+        config=job.recipe,
+        structure_hash=structure_hash(job.recipe),
+        data_hash=splits.hash,
+        history=(),
+        train_accuracy=0.0,
+        val_accuracy=0.0,
+        val_images=len(splits.validation),
+        val_correct=pack_correct(np.zeros(len(splits.validation), dtype=bool)),
+        train_seconds=0.0,
+        provenance=runner.setup(runner.trainer(job)),
+    )
