@@ -13,6 +13,7 @@ residual_identity = Experiment(
     optimizer=Optimizer(name="adam", lr=0.01),
     epochs=10,
     batch_size=128,
+    keep="best",  # in eval mode this network can score far lower after one epoch than the next
     seeds=(123, 124, 125),
 )
 
