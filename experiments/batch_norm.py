@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from mlharbour.config import Experiment, FiveConv, Optimizer, Sweep
 from mlharbour.course import Lesson
+from mlharbour.results.claims import Beats, NarrowsGap, Reaches
+from mlharbour.results.sweep_claims import MattersLess, SettingBeats
 
 network = FiveConv(widths=(16, 32, 64, 64, 128), batch_norm=True, dropout=0.2)
 
@@ -57,12 +59,62 @@ dropouts = Sweep(
     name="dropout-rates",
     experiment=five_conv,
     grid=("dropout=0,0.1,0.2,0.3,0.5",),
-    settings=("train_images=5000", "batch_size=64", "epochs=25"),
+    settings=("train_images=5000", "batch_size=64", "epochs=20"),
 )
+
+on, off = {"batch_norm": "true"}, {"batch_norm": "false"}
 
 lesson = Lesson(
     experiments=[five_conv, no_norm, no_dropout, plain, svhn, cifar100],
     sweeps=[rates, starts, activations, dropouts],
+    claims=[
+        Reaches("five-conv-reaches-70", "The network passes 70%", five_conv, accuracy=0.7),
+        Beats("norm-helps", "Batch norm raises the test accuracy", five_conv, rivals=(no_norm,)),
+        MattersLess(
+            "norm-allows-high-rates",
+            "Batch norm allows a higher learning rate",
+            rates,
+            these=on,
+            those=off,
+        ),
+        MattersLess(
+            "norm-forgives-the-start",
+            "With batch norm, the scale of the starting weights matters less",
+            starts,
+            these=on,
+            those=off,
+        ),
+        SettingBeats(
+            "norm-trains-sigmoid",
+            "Batch norm lets a sigmoid network train",
+            activations,
+            these=on | {"activation": "sigmoid"},
+            those=off | {"activation": "sigmoid"},
+        ),
+        SettingBeats(
+            "relu-beats-sigmoid",
+            "Even with batch norm, ReLU is ahead of the sigmoid",
+            activations,
+            these=on | {"activation": "relu"},
+            those=on | {"activation": "sigmoid"},
+        ),
+        NarrowsGap("norm-regularises", "Batch norm reduces overfitting", no_dropout, of=plain),
+        NarrowsGap("dropout-regularises", "Dropout reduces overfitting", five_conv, of=no_dropout),
+        Beats("dropout-helps", "Dropout raises the test accuracy", five_conv, rivals=(no_dropout,)),
+        SettingBeats(
+            "a-fifth-is-best",
+            "A dropout rate of 0.2 suits best",
+            dropouts,
+            these={"dropout": "0.2"},
+        ),
+        SettingBeats(
+            "half-is-too-much",
+            "A dropout rate of 0.2 beats 0.5",
+            dropouts,
+            these={"dropout": "0.2"},
+            those={"dropout": "0.5"},
+        ),
+    ],
 )
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
-"""How NOT to measure: two variants of the tutorial's models, each with one thing changed."""
+"""How NOT to measure, and the two articles on seeds and learning rates."""
 
 from dataclasses import replace
 
-from tutorial import model_a_adam, model_c, model_e
+from foundations import first_cnn
+from tutorial import model_a_adam, model_a_sgd, model_b, model_c, model_d, model_e
 
 from mlharbour.config import Augmentation, Sweep
 from mlharbour.course import Lesson
+from mlharbour.results.claims import Beats, NarrowsGap
+from mlharbour.results.measurements import Exceeds, Measurement
+from mlharbour.results.sweep_claims import SeedsDiffer, SettingBeats
 
 model_c_no_dropout = replace(
     model_c,
@@ -21,7 +25,7 @@ model_e_flip_only = replace(
     publish_weights=(),
 )
 
-short = ("train_images=5000", "epochs=10")
+short = ("train_images=5000", "epochs=8")
 
 many_seeds = Sweep(
     name="many-seeds", experiment=model_a_adam, settings=short, seeds=tuple(range(20))
@@ -34,8 +38,98 @@ optimizers = Sweep(
     settings=short,
 )
 
+mistakes = Measurement(
+    name="mistakes",
+    script="examples/measure_mistakes.py",
+    inputs=(first_cnn, model_a_sgd, model_b, model_c),
+)
+
+sgd, momentum, adam = ({"optimizer": name} for name in ("sgd", "sgd-momentum", "adam"))
+
 lesson = Lesson(
-    experiments=[model_c_no_dropout, model_e_flip_only], sweeps=[many_seeds, optimizers]
+    # The tutorial's models are listed too, so that this page shows them all at one scale.
+    experiments=[
+        model_a_sgd,
+        model_b,
+        model_c,
+        model_c_no_dropout,
+        model_d,
+        model_e,
+        model_e_flip_only,
+    ],
+    sweeps=[many_seeds, optimizers],
+    measurements=[mistakes],
+    claims=[
+        Exceeds(
+            "eval-matters",
+            "Scored with dropout on, Model c looks worse than it is",
+            mistakes,
+            higher="accuracy",
+            lower="accuracy with dropout on",
+        ),
+        Exceeds(
+            "picking-flatters",
+            "An epoch scores higher on the images that picked it than on others",
+            mistakes,
+            higher="on the half that picked",
+            lower="on the other half",
+        ),
+        Beats("crops-help", "Real crops beat flips alone", model_e, rivals=(model_e_flip_only,)),
+        Beats(
+            "flips-help", "Flips alone beat no augmentation", model_e_flip_only, rivals=(model_d,)
+        ),
+        NarrowsGap(
+            "dropout-alone-narrows-gap",
+            "Dropout alone narrows Model c's gap",
+            model_c,
+            of=model_c_no_dropout,
+        ),
+        Beats(
+            "dropout-alone-helps",
+            "Dropout alone raises Model c's score",
+            model_c,
+            rivals=(model_c_no_dropout,),
+        ),
+        Beats(
+            "shape-alone-helps",
+            "Without any dropout, Model c's shape beats Model b's",
+            model_c_no_dropout,
+            rivals=(model_b,),
+        ),
+        SeedsDiffer(
+            "seeds-differ",
+            "The best and the worst seed are further apart than the choice of images explains",
+            many_seeds,
+        ),
+        SettingBeats(
+            "adam-wins-at-its-rate",
+            "At a learning rate of 0.001, Adam beats SGD",
+            optimizers,
+            these=adam | {"lr": "0.001"},
+            those=sgd | {"lr": "0.001"},
+        ),
+        SettingBeats(
+            "sgd-wins-at-its-rate",
+            "At a learning rate of 0.1, SGD beats Adam",
+            optimizers,
+            these=sgd | {"lr": "0.1"},
+            those=adam | {"lr": "0.1"},
+        ),
+        SettingBeats(
+            "tuned-adam-beats-sgd",
+            "With each at its best rate, Adam beats SGD",
+            optimizers,
+            these=adam,
+            those=sgd,
+        ),
+        SettingBeats(
+            "tuned-adam-beats-momentum",
+            "With each at its best rate, Adam beats SGD with momentum",
+            optimizers,
+            these=adam,
+            those=momentum,
+        ),
+    ],
 )
 
 if __name__ == "__main__":

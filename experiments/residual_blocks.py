@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mlharbour.config import Experiment, Optimizer, ResNet, TwoBlocks
 from mlharbour.course import Lesson
+from mlharbour.results.claims import Beats, FitsBetter, Reaches
 
 residual_identity = Experiment(
     name="residual-identity",
@@ -27,10 +28,10 @@ shallow_residual = Experiment(
     name="shallow-residual",
     dataset="sample",
     model=ResNet(blocks=1),
-    optimizer=Optimizer(name="adam", lr=0.003),
-    schedule="one-cycle",
+    optimizer=Optimizer(name="adam", lr=0.001),
     epochs=5,
     batch_size=64,
+    keep="best",
     seeds=(0, 1, 2),
 )
 
@@ -50,6 +51,51 @@ lesson = Lesson(
         shallow_residual,
         deep_plain,
         deep_residual,
+    ],
+    claims=[
+        # These two targets are a point below the scores of the notebook that the models come from.
+        Reaches(
+            "identity-repeats",
+            "The identity network comes within a point of the original, or beats it",
+            residual_identity,
+            accuracy=0.9116,
+        ),
+        Reaches(
+            "resize-repeats",
+            "The resizing network comes within a point of the original, or beats it",
+            residual_resize,
+            accuracy=0.9713,
+        ),
+        Beats(
+            "resize-beats-identity",
+            "The resizing network is the better one",
+            residual_resize,
+            rivals=(residual_identity,),
+        ),
+        FitsBetter(
+            "depth-hurts-plain",
+            "Without shortcuts, the shallow network fits even its training images better",
+            shallow_plain,
+            than=deep_plain,
+        ),
+        Beats(
+            "shortcuts-rescue-deep",
+            "Shortcuts improve the deep network",
+            deep_residual,
+            rivals=(deep_plain,),
+        ),
+        Beats(
+            "shortcuts-help-shallow",
+            "Shortcuts improve the shallow network",
+            shallow_residual,
+            rivals=(shallow_plain,),
+        ),
+        Beats(
+            "depth-helps-residual",
+            "With shortcuts, the deep network beats the shallow one",
+            deep_residual,
+            rivals=(shallow_residual,),
+        ),
     ],
 )
 

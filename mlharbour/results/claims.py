@@ -93,6 +93,23 @@ class Underfits(Claim):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FitsBetter(Claim):
+    """The subject is right on more of its training images than another is."""
+
+    than: Experiment
+
+    def judge(self, runs_of: RunsOf) -> Finding:
+        groups = [runs_of(self.subject), runs_of(self.than)]
+        scores = [[run.record.train_accuracy for run in runs] for runs in groups]
+        ours, theirs = map(fmean, scores)
+        return finding(
+            Estimate(ours - theirs, statistics.training_margin(groups, scores)),
+            f"On their training images {self.subject.name} scores {percent(ours)} and "
+            f"{self.than.name} {percent(theirs)}.",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Overfits(Claim):
     """Training accuracy exceeds test accuracy by more than `by`."""
 

@@ -1,14 +1,17 @@
 """Claims that rest on a sweep. All are judged on validation."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from scipy.special import ndtri
 
 from mlharbour.config import Sweep
 from mlharbour.config.checked import require
 from mlharbour.config.sweep import cell_label
 from mlharbour.results.claims import Finding, Statement, finding
-from mlharbour.results.statistics import Estimate
+from mlharbour.results.statistics import Z_95, Estimate, image_margin
 from mlharbour.results.sweeps import CellResult, SweepRecord
 from mlharbour.wording import percent, points
 
@@ -56,6 +59,24 @@ class MattersLess(SweepClaim):
             f"From the best setting to the worst, validation accuracy falls by "
             f"{points(ours.value)} with {cell_label(self.these)}, and by "
             f"{points(theirs.value)} with {cell_label(self.those)}.",
+        )
+
+
+@dataclass(frozen=True)
+class SeedsDiffer(SweepClaim):
+    """The best cell's seeds span more than luck in the choice of images could make them."""
+
+    def judge(self, record: SweepRecord) -> Finding:
+        trials = sorted(record.ranked()[0].trials, key=lambda trial: trial.val_accuracy)
+        require(len(trials) > 1, f"The claim {self.name!r} needs several seeds.")
+        worst, best = trials[0], trials[-1]
+        # These two are the furthest apart of many pairs, so the margin is widened to allow for it.
+        widening = -float(ndtri(0.025 / math.comb(len(trials), 2))) / Z_95
+        margin = widening * image_margin(best.correct - worst.correct)
+        return finding(
+            Estimate(best.val_accuracy - worst.val_accuracy, margin),
+            f"On validation, seed {best.seed} scores {percent(best.val_accuracy)} and "
+            f"seed {worst.seed} {percent(worst.val_accuracy)}.",
         )
 
 

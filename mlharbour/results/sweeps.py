@@ -44,9 +44,9 @@ class Trial(Checked):
         )
 
     @property
-    def correct(self) -> NDArray[np.uint8]:
+    def correct(self) -> NDArray[np.float64]:
         packed = np.frombuffer(base64.b64decode(self.val_correct), dtype=np.uint8)
-        return np.unpackbits(packed, count=self.val_images)
+        return np.unpackbits(packed, count=self.val_images).astype(np.float64)
 
 
 def pack_correct(correct: NDArray[np.bool_]) -> str:
