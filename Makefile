@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: help setup demo test experiments data assets site serve bench
+.PHONY: help setup demo test experiments notebooks data assets site serve bench
 
 help: ## list these commands
 	@sed -n 's/^\([a-z]*\):.*## /make \1: /p' Makefile
@@ -27,12 +27,16 @@ test: setup ## lint, check the types, and run the tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-experiments: setup ## train and publish what is missing or stale (FORCE=1, ONLY=tutorial, SCALE=full, MINUTES=30)
+experiments: setup ## train and publish what is missing or stale (FORCE=1, ONLY=tutorial, SCALE=full, MINUTES=30, PRECISION=bf16)
 	@$(BIN)/mlharbour experiments $(ONLY) $(if $(SCALE),--scale $(SCALE)) \
-		$(if $(filter-out 0,$(FORCE)),--force) $(if $(MINUTES),--max-minutes $(MINUTES))
+		$(if $(filter-out 0,$(FORCE)),--force) $(if $(MINUTES),--max-minutes $(MINUTES)) \
+		$(if $(PRECISION),--precision $(PRECISION))
 	@$(MAKE) --no-print-directory assets
+
+notebooks: setup ## run the foundations notebooks again, and store their outputs
+	@$(BIN)/python scripts/run_notebooks.py
 
 data: setup ## download the datasets that the course trains on (or ONLY="mnist svhn")
 	@$(BIN)/mlharbour data $(ONLY)

@@ -4,12 +4,41 @@ site_description: How to, and how not to, improve CNNs in PyTorch. Every number 
 nav:
   - Home: index.md
   - Learn:
-      - How TO / NOT TO improve your neural networks: tutorial.md
+      - The course: learn.md
+      - Foundations:
+          - Setting up: foundations/setting-up.ipynb
+          - Tensors and gradients: foundations/tensors-and-gradients.ipynb
+          - The same with torch.nn: foundations/torch-nn.ipynb
+          - Convolution and pooling: foundations/convolution.ipynb
+          - A first CNN: foundations/first-cnn.ipynb
+          - A baseline for photos: foundations/baseline.md
+      - Improving a network:
+          - How TO / NOT TO improve your neural networks: tutorial.md
+          - How NOT to measure: measuring.md
+          - Batch norm, dropout and tuning: batch-norm.md
+          - Residual blocks: residual-blocks.md
+          - Going deeper: going-deeper.md
   - Results: results.md
-  - Manual:
-      - Commands: manual/commands.md
-      - Records and claims: manual/records.md
-      - Writing a lesson: manual/lessons.md
+  - Blog:
+      - Articles: blog/index.md
+      - One seed is an anecdote: blog/seeds.md
+      - Does Adam beat SGD?: blog/learning-rates.md
+  - Resources:
+      - Reading and data: resources.md
+      - Manual:
+          - Commands: manual/commands.md
+          - Records and claims: manual/records.md
+          - Writing a lesson: manual/lessons.md
+  - About: about.md
+  - Contact: contact.md
+
+exclude_docs: |
+  /parts/
+  ruff.toml
+
+extra:
+  # A public https://github.com/OWNER/NAME adds the "Open in Colab" and "Report a mistake" links.
+  repository: !ENV [MLHARBOUR_REPOSITORY, ""]
 
 theme:
   name: material
@@ -20,6 +49,8 @@ theme:
     logo: material/anchor
   features:
     - content.code.copy
+    - navigation.footer
+    - navigation.sections
     - navigation.tabs
     - navigation.top
     - toc.follow
@@ -43,6 +74,7 @@ extra_css:
   - css/theme.css
   - css/home.css
   - css/records.css
+  - css/notebooks.css
 extra_javascript:
   - js/tables.js
 
@@ -55,6 +87,9 @@ plugins:
       include: ["*.ipynb"]
       execute: false
       allow_errors: false
+      cache: false
+      no_prompt: true
+      toc_depth: 3
 
 markdown_extensions:
   - admonition

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-# %% train one epoch
+# %% loader
 Loader = Iterable[tuple[Tensor, Tensor]]  # anything that yields (images, labels)
 
 
+# %% train one epoch
 def train_one_epoch(
     model: nn.Module, loader: Loader, optimizer: torch.optim.Optimizer, device: str
 ) -> tuple[float, float]:
@@ -45,6 +46,9 @@ def evaluate(model: nn.Module, loader: Loader, device: str) -> tuple[float, floa
 
 
 # %% train
+History = list[dict[str, float]]  # the scores after each epoch
+
+
 def train(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
@@ -52,7 +56,8 @@ def train(
     val_loader: Loader,
     device: str,
     epochs: int,
-) -> None:
+) -> History:
+    history = []
     for epoch in range(1, epochs + 1):
         loss, accuracy = train_one_epoch(model, train_loader, optimizer, device)
         val_loss, val_accuracy = evaluate(model, val_loader, device)
@@ -61,3 +66,8 @@ def train(
             f"  train loss {loss:.3f} acc {accuracy:.2%}"
             f"  val loss {val_loss:.3f} acc {val_accuracy:.2%}"
         )
+        history.append(
+            {"loss": loss, "accuracy": accuracy}
+            | {"val_loss": val_loss, "val_accuracy": val_accuracy}
+        )
+    return history

@@ -3,6 +3,7 @@
 from mlharbour.models.plain_cnn import plain_cnn
 
 from classify_photo import classify
+from helpers import describe, device, plot
 from textbook_loop import evaluate, train
 
 # isort: split
@@ -11,9 +12,9 @@ import copy
 import os
 from collections.abc import Iterable, Sequence
 
+import matplotlib.pyplot as plt
 import torch
 from PIL import Image, ImageOps
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Subset
 from torchsummary import summary
@@ -49,22 +50,6 @@ train_loader = DataLoader(
 val_loader = DataLoader(Subset(images, val_indices), batch_size=100)
 test_loader = DataLoader(test_set, batch_size=100)
 
-# %% device
-if torch.cuda.is_available():
-    device = "cuda"  # an NVIDIA GPU
-elif torch.backends.mps.is_available():
-    device = "mps"  # the GPU in an Apple laptop
-else:
-    device = "cpu"
-
-
-# %% describe
-def describe(model: nn.Module) -> None:
-    # torchsummary runs the model to find its shapes, so give it a copy.
-    summary(copy.deepcopy(model).cpu().eval(), (3, 32, 32), device="cpu")
-    print(model)
-
-
 # %% augmentation
 augment = transforms.Compose(
     [
@@ -83,12 +68,12 @@ augmented_loader = DataLoader(
 model = plain_cnn([32, 32, "M"] * 4, hidden=32).to(device)
 describe(model)
 optimizer = torch.optim.Adam(model.parameters(), lr=0.001)
-train(model, optimizer, augmented_loader, val_loader, device, epochs=50)
+plot(train(model, optimizer, augmented_loader, val_loader, device, epochs=50))
 
 # %% save
 _, test_accuracy = evaluate(model, test_loader, device)
 print(f"test accuracy {test_accuracy:.2%}")
-save_file(model.state_dict(), "model-e.safetensors")
+torch.save(model.state_dict(), "model-e.pt")
 
 # %% use classify
 print(classify(model.cpu(), "cat.jpg", classes, normalise))

@@ -5,12 +5,13 @@ from dataclasses import replace
 from foundations import first_cnn
 from tutorial import model_a_adam, model_a_sgd, model_b, model_c, model_d, model_e
 
-from mlharbour.config import Augmentation, Sweep
+from mlharbour.config import Augmentation, PlainCNN, Sweep
 from mlharbour.course import Lesson
 from mlharbour.results.claims import Beats, NarrowsGap
 from mlharbour.results.measurements import Exceeds, Measurement
 from mlharbour.results.sweep_claims import SeedsDiffer, SettingBeats
 
+assert isinstance(model_c.model, PlainCNN)  # not every family has a dropout rate
 model_c_no_dropout = replace(
     model_c,
     name="model-c-no-dropout",

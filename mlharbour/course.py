@@ -56,6 +56,11 @@ class Course:
     def own_runs(self) -> Path:
         return self.root / "runs"
 
+    @property
+    def notebooks(self) -> list[Path]:
+        """The lessons that are notebooks. Jupyter keeps its backups in hidden folders."""
+        return sorted(self.docs.glob("[!.]*/*.ipynb"))
+
     def without_root(self, message: str) -> str:
         """The message with its paths made relative to the course."""
         return message.replace(f"{self.root}{os.sep}", "")

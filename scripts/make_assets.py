@@ -1,23 +1,35 @@
 """`make assets`: write the parts of the site that need torch, a dataset or npm."""
 
+import io
+import json
 import runpy
 import shutil
 import sys
 
 import torch
-from PIL import Image
-from safetensors.torch import load_file
 from torchvision import transforms
+from torchvision.transforms.functional import to_pil_image
 
 from mlharbour.course import Course
+from mlharbour.data.batches import Batches
 from mlharbour.data.download import is_present
 from mlharbour.data.loading import load_splits
+from mlharbour.data.splits import Splits
 from mlharbour.errors import HarbourError
-from mlharbour.results.run import WEIGHTS
-from mlharbour.site.pictures import PHOTO, class_strip, generated_folder, photo_answer_file
-from mlharbour.training.build import build_model
+from mlharbour.files import write_folder
+from mlharbour.results.run import Run
+from mlharbour.site.pictures import (
+    MISTAKES,
+    PHOTO,
+    class_strip,
+    generated_folder,
+    mistakes_folder,
+    photo_answer_file,
+)
+from mlharbour.training.build import load_model
 
 IMAGES_PER_CLASS = 5
+MISTAKES_SHOWN = 8
 FACES = {
     "Megrim": ["400-normal"],
     "Quicksand": ["600-normal"],
@@ -49,28 +61,20 @@ def copy_fonts(course: Course) -> None:
 
 def draw_classes(course: Course, dataset: str) -> None:
     """The first few training images of each class, side by side."""
-    if not is_present(dataset):
-        return
-    try:
-        splits = load_splits(dataset)
-    except HarbourError as error:  # the site and the demo need no dataset, so carry on
-        print(f"The site will have no gallery. {error}")
+    if not (splits := _splits(dataset)):
         return
     for label in range(len(splits.classes)):
         images = splits.train.images[splits.train.labels == label][:IMAGES_PER_CLASS]
         path = class_strip(course, dataset, label)
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(torch.cat(list(images), dim=2).permute(1, 2, 0).numpy()).save(path)
+        to_pil_image(torch.cat(list(images), dim=2)).save(path)
 
 
 def classify_photo(course: Course, name: str) -> None:
     """Run the very function that the tutorial shows, with the published weights."""
-    experiment = course.experiment(name)
-    if course.published.first_problem(experiment, course.shown_scale(experiment)):
-        return  # the page itself reports a missing or stale record
-    run = course.shown_runs(experiment)[0]
-    model, facts = build_model(run.record.config), run.record.config.facts
-    model.load_state_dict(load_file(run.folder / WEIGHTS))
+    if not (run := _published_run(course, name)):
+        return
+    model, facts = load_model(run), run.record.config.facts
     normalise = transforms.Compose(
         [transforms.ToTensor(), transforms.Normalize(facts.mean, facts.std)]
     )
@@ -81,11 +85,59 @@ def classify_photo(course: Course, name: str) -> None:
     path.write_text(answer, encoding="utf-8")
 
 
+def draw_mistakes(course: Course, name: str) -> None:
+    """The test images that the published weights get wrong with the most confidence."""
+    run = _published_run(course, name)
+    if not run or mistakes_folder(course, run).exists():
+        return
+    recipe = run.record.config
+    if not (splits := _splits(recipe.dataset)):
+        return
+    wrong = torch.from_numpy(~run.predictions["test"].correct).nonzero()[:, 0]
+    images = splits.test.select(wrong)
+    batches = Batches(images, recipe, torch.device("cpu"), torch.contiguous_format)
+    model = load_model(run)
+    with torch.inference_mode():
+        logits = torch.cat([model(batch) for batch, _ in batches.in_order()])
+    probabilities, answers = logits.double().softmax(dim=1).max(dim=1)
+    files, mistakes = {}, []
+    for place in probabilities.argsort(descending=True)[:MISTAKES_SHOWN].tolist():
+        buffer, number = io.BytesIO(), int(wrong[place])
+        to_pil_image(images.images[place]).save(buffer, "png")
+        files[f"{number}.png"] = buffer.getvalue()
+        mistakes.append(
+            {
+                "image": number,
+                "label": int(images.labels[place]),
+                "answer": int(answers[place]),
+                "probability": float(probabilities[place]),
+            }
+        )
+    write_folder(mistakes_folder(course, run), files | {MISTAKES: json.dumps(mistakes).encode()})
+
+
+def _published_run(course: Course, name: str) -> Run | None:
+    experiment = course.experiment(name)
+    if course.published.first_problem(experiment, course.shown_scale(experiment)):
+        return None  # the page itself reports a missing or stale record
+    return course.shown_runs(experiment)[0]
+
+
+def _splits(dataset: str) -> Splits | None:
+    try:
+        return load_splits(dataset) if is_present(dataset) else None
+    except HarbourError as error:  # the site and the demo need no dataset, so carry on
+        print(f"The site will lack some pictures. {error}")
+        return None
+
+
 def main() -> None:
     course = Course.find()
     copy_fonts(course)
     draw_classes(course, "cifar10")
     classify_photo(course, "model-e")
+    for name in ("baseline", "cifar-resnet26", "mnist-cnn", "fashion-resnet14"):
+        draw_mistakes(course, name)
 
 
 if __name__ == "__main__":

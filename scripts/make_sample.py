@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mlharbour.data.loading import SAMPLE_FILE, read_dataset
+from mlharbour.config.datasets import SAMPLE_FILE
+from mlharbour.data.loading import read_dataset
 from mlharbour.data.splits import stratified_pick
 
 if __name__ == "__main__":

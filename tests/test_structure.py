@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PLUMBING = {"console", "errors", "files", "wording"}
+PLUMBING = {"console", "errors", "files", "scripts", "wording"}
 MAY_IMPORT = {
     "config": set(),
     "models": set(),
@@ -40,7 +40,7 @@ def test_imports_point_one_way():
     ids=lambda path: path.name,
 )
 def test_code_to_paste_needs_only_torch(path):
-    assert {name.split(".")[0] for name in imports(path)} <= {"collections", "torch"}
+    assert {name.split(".")[0] for name in imports(path)} <= {"collections", "math", "torch"}
 
 
 def test_listing_experiments_does_not_import_torch():

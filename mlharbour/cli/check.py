@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
+from mlharbour.config import Sweep
 from mlharbour.console import say, shown_path
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError
+from mlharbour.results.measurements import Measurement
 from mlharbour.results.published import jobs_of, unusable
 from mlharbour.results.studies import NotFreshError
 from mlharbour.wording import count
@@ -58,7 +60,8 @@ def _study_problems(course: Course) -> Iterator[Problem]:
     from mlharbour.training.freshness import study_problem
 
     declared = set()
-    for study in (*course.sweeps.values(), *course.measurements.values()):
+    studies: list[Sweep | Measurement] = [*course.sweeps.values(), *course.measurements.values()]
+    for study in studies:
         declared.add(course.studies.path(study))
         try:
             if course.studies.path(study).exists() and (problem := study_problem(course, study)):
@@ -73,7 +76,7 @@ def _page_problems(course: Course) -> Iterator[Problem]:
     from mlharbour.site.render import render_page
 
     cited = set()
-    for path in sorted(course.docs.rglob("*.md")):
+    for path in [*sorted(course.docs.rglob("*.md")), *course.notebooks]:
         page = render_page(course, path)
         cited |= page.cited_claims
         for problem in page.problems:

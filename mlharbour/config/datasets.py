@@ -1,8 +1,11 @@
 """What is known about each dataset without opening it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mlharbour.errors import unknown
+
+SAMPLE_FILE = Path(__file__).parents[1] / "data" / "sample" / "fashion-mnist.npz"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,20 +19,20 @@ def augment(images: Tensor, augmentation: Augmentation, generator: torch.Generat
     return images
 
 
+# %% crop
 def crop(images: Tensor, padding: int, top: Tensor, left: Tensor) -> Tensor:
-    """Give each image a black border, then cut out a window of the original size."""
+    """Give each image a black border, then cut out a window of its own size."""
     count, _, height, width = images.shape
     padded = torch.nn.functional.pad(images, [padding] * 4)
-    # Every possible window, as a view that copies nothing: image, channel, top, left, y, x.
+    # Every possible window, with nothing copied: image, channel, top, left, y, x.
     windows = padded.unfold(2, height, 1).unfold(3, width, 1)
     return windows[torch.arange(count, device=images.device), :, top, left]
 
 
+# %% mix up
 def mix_up(images: Tensor, labels: Tensor, shares: Tensor, classes: int) -> tuple[Tensor, Tensor]:
-    """Blend each image with the one before it, and their labels in the same proportion.
-
-    The batch is already shuffled, so a neighbour is as random a partner as any.
-    """
+    """Blend each image with the one before it, and their labels likewise."""
+    # The batch is already shuffled, so a neighbour is as random a partner as any.
     targets = torch.nn.functional.one_hot(labels, classes).float()
     return (
         images.roll(1, 0).lerp(images, shares[:, None, None, None]),

@@ -1,7 +1,6 @@
 """Read a dataset into memory."""
 
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
@@ -10,13 +9,12 @@ import torch
 from torchvision import datasets
 
 from mlharbour.config.checked import require
-from mlharbour.config.datasets import DatasetFacts, dataset_facts
+from mlharbour.config.datasets import SAMPLE_FILE, DatasetFacts, dataset_facts
 from mlharbour.data.download import ensure_dataset
 from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Split, Splits, hold_out_validation, stratified_pick
 from mlharbour.errors import HarbourError
 
-SAMPLE_FILE = Path(__file__).parent / "sample" / "fashion-mnist.npz"
 DIGITS = tuple("0123456789")
 
 Dataset = tuple[Split, Split, tuple[str, ...]]  # training images, test images, class names

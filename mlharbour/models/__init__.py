@@ -1,1 +1,1 @@
-"""One family of models a file. Each imports only torch, so it can be pasted anywhere."""
+"""One family of models a file. Each needs only torch, to be pasted anywhere."""

@@ -3,6 +3,7 @@
 from torch import nn
 
 
+# %% model
 def convolution(channels: int, out: int, padding: int = 2) -> list[nn.Module]:
     return [
         # Batch norm subtracts the mean, which would cancel a bias.
@@ -18,7 +19,7 @@ def mnist_cnn(
     class_count: int = 10,
 ) -> nn.Sequential:
     channels, height, width = input_shape
-    # Each pool halves a side, and the last convolution trims a pixel from each edge.
+    # Each pool halves a side. The last convolution trims a pixel from each edge.
     height, width = (height // 2 - 2) // 2, (width // 2 - 2) // 2
     return nn.Sequential(
         *convolution(channels, 16),

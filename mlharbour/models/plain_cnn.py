@@ -13,7 +13,7 @@ def plain_cnn(
     input_shape: tuple[int, int, int] = (3, 32, 32),
     class_count: int = 10,
 ) -> nn.Sequential:
-    """In `layers` a number is a convolution to that many channels, M a max pool and D dropout."""
+    """A number is a convolution of that width, M a max pool and D dropout."""
     channels, height, width = input_shape
     model = nn.Sequential()
     for layer in layers:
@@ -33,5 +33,5 @@ def plain_cnn(
     model.append(nn.Flatten())
     model.append(nn.Linear(channels * height * width, hidden))
     model.append(nn.ReLU())
-    model.append(nn.Linear(hidden, class_count))  # no softmax: the loss applies its own
+    model.append(nn.Linear(hidden, class_count))  # no softmax: the loss has one
     return model

@@ -20,7 +20,8 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         change = self.main_path(x)
-        return self.relu(change + x if self.shortcut else change)
+        out: Tensor = self.relu(change + x if self.shortcut else change)
+        return out
 
     def extra_repr(self) -> str:  # what print(model) says of this block
         return f"shortcut={self.shortcut}"

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 # %% identity block
 class IdentityBlock(nn.Module):
-    """Its output has the shape of its input, so the shortcut is the input itself."""
+    """Its output has its input's shape, so the shortcut is the input itself."""
 
     def __init__(self, channels: int, middle: int) -> None:
         super().__init__()
@@ -21,12 +21,13 @@ class IdentityBlock(nn.Module):
         self.relu = nn.ReLU()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.relu(self.main_path(x) + x)
+        out: Tensor = self.relu(self.main_path(x) + x)
+        return out
 
 
 # %% resize block
 class ResizeBlock(nn.Module):
-    """It halves the height and width and adds channels, so the shortcut must too."""
+    """It halves each side and adds channels, so the shortcut must too."""
 
     def __init__(self, channels: int, middle: int, out: int) -> None:
         super().__init__()
@@ -44,7 +45,8 @@ class ResizeBlock(nn.Module):
         self.relu = nn.ReLU()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.relu(self.main_path(x) + self.shortcut(x))
+        out: Tensor = self.relu(self.main_path(x) + self.shortcut(x))
+        return out
 
 
 # %% networks

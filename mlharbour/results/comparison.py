@@ -1,7 +1,6 @@
 """Two runs side by side, in words."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 from mlharbour.results import statistics
 from mlharbour.results.run import Run, ScoredSplit
@@ -24,7 +23,7 @@ def comparison(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) 
     for letter, runs in zip("AB", (first, second), strict=True):
         record = runs[0].record
         label = record.label if len(runs) == 1 else f"{record.experiment} ({record.scale})"
-        train = fmean(run.record.train_accuracy for run in runs)
+        train = statistics.train_accuracy(runs)
         lines.append(f"  {letter}  {label}")
         lines.append(
             f"     {accuracy_text(runs, split)} with {count(len(runs), 'seed')}, "

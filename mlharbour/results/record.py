@@ -44,6 +44,10 @@ class Provenance(Checked):
     commit: str | None
     uncommitted_changes: bool
 
+    @property
+    def software(self) -> str:
+        return ", ".join(f"{name} {version}" for name, version in self.versions.items())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Record(Checked):
@@ -95,4 +99,6 @@ class Record(Checked):
 
     @property
     def command(self) -> str:
-        return run_command(self.experiment, self.scale, self.seed, self.quick, self.overrides)
+        command = run_command(self.experiment, self.scale, self.seed, self.quick, self.overrides)
+        precision = self.provenance.precision
+        return command if precision == "fp32" else f"{command} --precision {precision}"

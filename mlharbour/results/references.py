@@ -1,7 +1,7 @@
 """Figures that other people have published, kept apart from our own."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlharbour.config.checked import Checked, from_dict, require
@@ -25,12 +25,22 @@ class Reference(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Quote(Checked):
+    """One figure that a sentence cites."""
+
+    source: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class References(Checked):
     sources: dict[str, Source]
     figures: dict[str, Reference]
+    quotes: dict[str, Quote] = field(default_factory=dict)
 
     def check(self) -> None:
-        for name, figure in self.figures.items():
+        cited: dict[str, Reference | Quote] = {**self.figures, **self.quotes}
+        for name, figure in cited.items():
             require(figure.source in self.sources, f"The source of {name} is not in [sources].")
 
 

@@ -24,7 +24,7 @@ def sweep_plot(record: SweepRecord) -> bytes:
 def _by_seed(axes: Axes, cell: CellResult) -> None:
     trials = [trial for trial in cell.trials if trial.history]
     scores = [trial.val_accuracy for trial in trials]
-    axes.plot([trial.seed for trial in trials], scores, **series_style(0) | {"linestyle": ""})
+    axes.plot([trial.seed for trial in trials], scores, linestyle="", **series_style(0))
     if not cell.diverged:
         axes.axhline(cell.accuracy.value, color=INK, linewidth=1, linestyle="--", label="Mean")
         axes.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1))

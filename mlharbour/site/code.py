@@ -3,14 +3,18 @@
 import ast
 import re
 import shlex
+from dataclasses import asdict
 
-from mlharbour.config import Recipe
+from mlharbour.config import PlainCNN, Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides
 from mlharbour.config.recipe import NO_AUGMENTATION
 from mlharbour.errors import unknown
 from mlharbour.site.page import Page
+
+LINE_LENGTH = 84  # fits the column of a page
+COLOUR = (3, 32, 32)  # the shape that the lessons' `describe` assumes
 
 
 def source(page: Page, path: str, part: str) -> str:
@@ -37,23 +41,45 @@ def experiment_code(page: Page, path: str, variable: str) -> str:
 
 
 def model_code(page: Page, name: str) -> str:
-    return written_out(_shown_recipe(page, name))
+    return building_code(_shown_recipe(page, name))
 
 
 def training_code(page: Page, name: str) -> str:
     """The model, its optimiser, and the call that trains it with the textbook loop."""
     recipe = _shown_recipe(page, name)
+    require(
+        recipe.schedule == "constant" and not recipe.augmentation.mixup,
+        f"The textbook loop has no schedule or MixUp, so it cannot train {name}.",
+    )
     optimizer = recipe.optimizer
     settings = {"momentum": optimizer.momentum, "weight_decay": optimizer.weight_decay}
     extras = "".join(f", {key}={value:g}" for key, value in settings.items() if value)
     kind = {"sgd": "SGD", "adam": "Adam"}[optimizer.name]
     loader = "train_loader" if recipe.augmentation == NO_AUGMENTATION else "augmented_loader"
+    train = {"last": "train", "best": "train_and_keep_best"}[recipe.keep]
+    shape = "" if recipe.facts.shape == COLOUR else f", {recipe.facts.shape}"
+    arguments = f"model, optimizer, {loader}, val_loader, device, epochs={recipe.epochs}"
     return (
-        f"{written_out(recipe)}.to(device)\n"
-        "describe(model)\n\n"
+        f"{building_code(recipe)}.to(device)\n"
+        f"describe(model{shape})\n\n"
         f"optimizer = torch.optim.{kind}(model.parameters(), lr={optimizer.lr:g}{extras})\n"
-        f"train(model, optimizer, {loader}, val_loader, device, epochs={recipe.epochs})"
+        f"{_call(f'history = {train}', arguments)}\n"
+        "plot(history)"
     )
+
+
+def config_code(page: Page, name: str) -> str:
+    """The recipe as the `Config` of examples/deeper_steps.py."""
+    recipe = _shown_recipe(page, name)
+    optimizer, augmentation = recipe.optimizer, recipe.augmentation
+    require(
+        (optimizer.name, recipe.schedule, recipe.keep) == ("sgd", "one-cycle", "best"),
+        f"That Config is for SGD with one cycle that keeps its best epoch, which {name} is not.",
+    )
+    settings: dict[str, object] = {"epochs": recipe.epochs, "batch_size": recipe.batch_size}
+    settings |= asdict(optimizer) | asdict(augmentation)
+    del settings["name"]
+    return "config = Config(\n" + "".join(f"    {k}={v},\n" for k, v in settings.items()) + ")"
 
 
 def try_it(page: Page, name: str, *settings: str) -> str:
@@ -65,9 +91,29 @@ def try_it(page: Page, name: str, *settings: str) -> str:
     return f"```sh\n{shlex.join(['mlharbour', 'run', name, '--quick', *changes])}\n```"
 
 
-def written_out(recipe: Recipe) -> str:
-    """What `plain_cnn` builds, layer by layer. A test holds the two to be the same model."""
-    model = recipe.model
+def building_code(recipe: Recipe) -> str:
+    """Code that builds the recipe's model. A test holds it to be the one that is trained."""
+    if isinstance(recipe.model, PlainCNN):
+        return _written_out(recipe.model, recipe)
+    arguments = asdict(recipe.model)
+    family = arguments.pop("family")
+    arguments["input_shape"] = recipe.facts.shape
+    if recipe.facts.class_count != 10:
+        arguments["class_count"] = recipe.facts.class_count
+    written = ", ".join(f"{key}={value!r}" for key, value in arguments.items()).replace("'", '"')
+    return _call(f"model = {family}", written, room=LINE_LENGTH - len(".to(device)"))
+
+
+def _call(start: str, arguments: str, room: int = LINE_LENGTH) -> str:
+    if len(one_line := f"{start}({arguments})") <= room:
+        return one_line
+    if len(arguments) > LINE_LENGTH - 4:
+        arguments = re.sub(r", (?=\w+=)", ",\n    ", arguments) + ","
+    return f"{start}(\n    {arguments}\n)"
+
+
+def _written_out(model: PlainCNN, recipe: Recipe) -> str:
+    """What `plain_cnn` builds, layer by layer."""
     channels, height, width = recipe.facts.shape
     lines = []
     for layer in model.layers:
@@ -92,7 +138,7 @@ def written_out(recipe: Recipe) -> str:
 
 def _shown_recipe(page: Page, name: str) -> Recipe:
     experiment = page.course.experiment(name)
-    return experiment.recipe(page.course.shown_scale(experiment))
+    return experiment.recipe(page.scale(experiment))
 
 
 def _read(page: Page, path: str) -> str:

@@ -2,16 +2,20 @@
 
 import logging
 import os
+import re
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page as MkDocsPage
 
 from mlharbour.course import Course
+from mlharbour.errors import HarbourError
 from mlharbour.site.page import Page
 from mlharbour.site.render import render_page, warning_banner
+from mlharbour.site.repository import Repository
 
 YOUR_RUNS = "your-runs.md"
 FONTS = "assets/generated/fonts/fonts.css"
@@ -39,11 +43,11 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     if not _shows_own_runs() and (private := files.get_file_from_path(YOUR_RUNS)):
         files.remove(private)
     course = _course(config)  # a new one for each build, so that `serve` sees new records
+    repository = _repository(config)
     pages.clear()
     for file in files.documentation_pages():
-        if file.src_uri.endswith(".md"):
-            to_root = "../" * file.dest_uri.count("/")
-            pages[file.src_uri] = render_page(course, course.docs / file.src_uri, to_root)
+        to_root = "../" * file.url.count("/")
+        pages[file.src_uri] = render_page(course, course.docs / file.src_uri, to_root, repository)
     drawn = {path: content for page in pages.values() for path, content in page.files.items()}
     for path, content in drawn.items():
         file = File(path, None, config.site_dir, config.use_directory_urls)
@@ -52,13 +56,14 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def on_page_read_source(page: MkDocsPage, config: MkDocsConfig) -> str | None:
-    rendered = pages.get(page.file.src_uri)
-    return rendered.markdown if rendered else None
+    return None if _is_notebook(page) else pages[page.file.src_uri].markdown
 
 
 def on_page_content(html: str, page: MkDocsPage, config: MkDocsConfig, files: Files) -> str:
-    rendered = pages.get(page.file.src_uri)
-    if not rendered or not rendered.problems:
+    rendered = pages[page.file.src_uri]
+    if _is_notebook(page):
+        html = _dressed_notebook(html, rendered)
+    if not rendered.problems:
         return html
     for problem in rendered.problems:
         log.warning("docs/%s: %s", page.file.src_uri, problem)
@@ -69,6 +74,31 @@ def on_serve(server: LiveReloadServer, config: MkDocsConfig, builder: object) ->
     own_runs = _course(config).own_runs
     own_runs.mkdir(exist_ok=True)
     server.watch(str(own_runs), recursive=False)  # see results.own.LAST_FINISHED
+
+
+def _is_notebook(page: MkDocsPage) -> bool:
+    return page.file.src_uri.endswith(".ipynb")
+
+
+def _dressed_notebook(html: str, page: Page) -> str:
+    """Drop JupyterLab's 600 kB of styles, and its scripts from other hosts."""
+    html = re.sub(r"<(script|style)\b.*?</\1>", "", html, flags=re.DOTALL)
+    # Material colours code, and gives it a copy button, where it finds this markup.
+    html = re.sub(
+        r'<div class="highlight-ipynb[^"]*"><pre>(.*?)</pre>',
+        r'<div class="highlight"><pre><code>\1</code></pre>',
+        html,
+        flags=re.DOTALL,
+    )
+    return html.replace("</h1>", f"</h1>{page.markdown}", 1)
+
+
+def _repository(config: MkDocsConfig) -> Repository | None:
+    url = config.extra.get("repository")
+    try:
+        return Repository(str(url), config.remote_branch) if url else None
+    except HarbourError as error:
+        raise PluginError(str(error)) from error
 
 
 def _course(config: MkDocsConfig) -> Course:

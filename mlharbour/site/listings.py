@@ -22,7 +22,7 @@ def published_table(page: Page) -> Markup:
     rows = []
     for runs in _published(page):
         record = runs[0].record
-        train = fmean(run.record.train_accuracy for run in runs)
+        train = statistics.train_accuracy(runs)
         seconds = fmean(run.record.train_seconds for run in runs)
         rows.append(
             [
@@ -95,7 +95,9 @@ def _published(page: Page) -> list[list[Run]]:
     for experiment in course.experiments.values():
         shown = experiment.scale_for(course.shown_scale(experiment))
         for scale in experiment.published_scales:
-            if scale == shown or course.published.has(experiment, scale):
+            if (scale == shown and not experiment.on_request) or course.published.has(
+                experiment, scale
+            ):
                 try:
                     groups.append(course.published.runs(experiment, scale))
                 except HarbourError as error:
@@ -107,7 +109,7 @@ def _facts(run: Run) -> dict[str, str]:
     record = run.record
     facts = {
         "Repeat it": markup.printed(record.command),
-        "Trained on": f"{hardware(run)}, in {duration(record.train_seconds)}",
+        "Trained on": f"{hardware(record.provenance)}, in {duration(record.train_seconds)}",
         "Software": _software(record.provenance),
         "Data": Markup("{}: {:,} training, {:,} validation and {:,} test images, hash {}").format(
             record.config.facts.title,
@@ -124,8 +126,7 @@ def _facts(run: Run) -> dict[str, str]:
 
 
 def _software(setup: Provenance) -> Markup:
-    versions = ", ".join(f"{name} {version}" for name, version in setup.versions.items())
-    text = Markup("{}; {}, {}").format(versions, setup.precision, setup.memory_layout)
+    text = Markup("{}; {}, {}").format(setup.software, setup.precision, setup.memory_layout)
     if setup.commit:
         text += Markup("; commit {}").format(markup.code(setup.commit[:12]))
     return text + (", with uncommitted changes" if setup.uncommitted_changes else "")

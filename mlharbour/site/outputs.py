@@ -8,7 +8,9 @@ from markupsafe import Markup
 from mlharbour.config.checked import require
 from mlharbour.results import run as files
 from mlharbour.results.comparison import accuracy_text
+from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run
+from mlharbour.results.statistics import train_accuracy
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 from mlharbour.wording import count, duration, percent
@@ -30,15 +32,19 @@ def scores(page: Page, name: str) -> Markup:
     rows = [
         ["Test accuracy", Markup("<b>{}</b>").format(accuracy_text(runs))],
         ["Validation accuracy", percent(fmean(run.record.val_accuracy for run in runs))],
-        ["Training accuracy", percent(fmean(run.record.train_accuracy for run in runs))],
+        ["Training accuracy", percent(train_accuracy(runs))],
         ["Test F1", f"{fmean(run.record.test_macro_f1 for run in runs):.3f}"],
         ["Training F1", f"{fmean(run.record.train_macro_f1 for run in runs):.3f}"],
         ["Parameters", f"{record.parameters:,}"],
         ["Epochs", str(record.config.epochs)],
     ]
     small_print = Markup("Ours: {}, trained in {} on {}.").format(
-        count(len(runs), "seed"), duration(record.train_seconds), hardware(runs[0])
+        count(len(runs), "seed"), duration(record.train_seconds), hardware(record.provenance)
     )
+    if record.provenance.precision != "fp32":
+        small_print += " Training used 16-bit numbers, and scoring 32."
+    if record.config.keep == "best":
+        small_print += " The weights are from the epoch that was best on validation."
     references = page.course.references
     if theirs := references.figures.get(name):
         header.append(Markup("The original {}").format(markup.badge("theirs", "theirs")))
@@ -127,8 +133,7 @@ def scale_badge(runs: Sequence[Run]) -> Markup:
     return markup.badge(runs[0].record.scale, runs[0].record.scale)
 
 
-def hardware(run: Run) -> str:
-    setup = run.record.provenance
+def hardware(setup: Provenance) -> str:
     if setup.device == "cpu":
         return f"{count(setup.threads, 'thread')} of a CPU ({setup.device_name})"
     return f"a GPU ({setup.device_name})"

@@ -14,29 +14,33 @@ from mlharbour.site.page import Page
 from mlharbour.wording import percent
 
 
-def overview_table(page: Page, *names: str) -> Markup:
-    figures = page.course.references.figures
+def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
+    figures = page.course.references.figures if theirs else {}
+    cited = [figures[name] for name in names if name in figures]
     rows = []
     for name in names:
-        runs, theirs = page.runs(name), figures.get(name)
+        runs, figure = page.runs(name), figures.get(name)
         record = runs[0].record
         rows.append(
             [
                 Markup("{} {}").format(name, scale_badge(runs)),
                 Markup("<b>{}</b>").format(accuracy_text(runs)),
                 percent(fmean(run.record.val_accuracy for run in runs)),
-                percent(fmean(run.record.train_accuracy for run in runs)),
+                percent(statistics.train_accuracy(runs)),
                 f"{record.parameters:,}",
                 str(record.config.epochs),
                 str(len(runs)),
-                f"{'*' if theirs.caveat else ''}{theirs.test_percent:g}%" if theirs else "",
             ]
         )
+        if cited:
+            rows[-1].append(
+                f"{'*' if figure.caveat else ''}{figure.test_percent:g}%" if figure else ""
+            )
     header = ["Model", "Test", "Validation", "Training", "Parameters", "Epochs", "Seeds"]
-    header.append(Markup("Test {}").format(markup.badge("theirs", "theirs")))
-    cited = [figures[name] for name in names if name in figures]
+    if cited:
+        header.append(Markup("Test {}").format(markup.badge("theirs", "theirs")))
     credits = {page.course.references.sources[figure.source].credit for figure in cited}
-    caveats = " ".join(f"*{figure.caveat}" for figure in cited if figure.caveat)
+    caveats = " ".join(dict.fromkeys(f"*{each.caveat}" for each in cited if each.caveat))
     small_print = f"Theirs: {'; '.join(sorted(credits))}, at full size. {caveats}" if cited else ""
     return markup.division("scores", markup.table(header, rows), markup.note(small_print))
 
@@ -45,7 +49,7 @@ def overview_plot(page: Page, *names: str) -> Markup:
     """A line from each model's test accuracy to its training accuracy: its length is the gap."""
     groups = [page.runs(name) for name in names]
     test = [statistics.accuracy(runs).value for runs in groups]
-    train = [fmean(run.record.train_accuracy for run in runs) for runs in groups]
+    train = [statistics.train_accuracy(runs) for runs in groups]
     rows = range(len(names))
 
     axes = new_axes(5.2, 1.1 + 0.42 * len(names))
@@ -57,6 +61,8 @@ def overview_plot(page: Page, *names: str) -> Markup:
             percent(score), (score, row), (0, 7), textcoords="offset points", ha="center", size=9
         )
     labels = [f"{runs[0].record.experiment}\n({runs[0].record.scale})" for runs in groups]
+    if all(runs[0].record.scale == "full" for runs in groups):
+        labels = list(names)
     axes.set_yticks(rows, labels, size=9)
     axes.set_ylim(len(names) - 0.5, -0.7)
     axes.margins(x=0.09)

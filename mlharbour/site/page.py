@@ -1,5 +1,6 @@
 """The page that is being rendered, and what its macros leave behind."""
 
+import hashlib
 import io
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,23 +8,42 @@ from pathlib import Path
 from markupsafe import Markup
 from PIL import Image
 
+from mlharbour.config import Experiment, Scale
 from mlharbour.course import Course
 from mlharbour.results.run import Run
 from mlharbour.site import markup
+from mlharbour.site.repository import Repository
 
 
 @dataclass
 class Page:
     course: Course
+    name: str  # of its file, without the folder or the ending
     to_root: str = ""  # the way from this page's address to the site's root, such as "../"
+    repository: Repository | None = None
     markdown: str = ""
     problems: list[str] = field(default_factory=list)
     cited_claims: set[str] = field(default_factory=set)
     files: dict[str, bytes] = field(default_factory=dict)  # for the site to serve, by their paths
+    has_notebook: bool = False
+    notebook_files: list[Path] = field(default_factory=list)
+    not_in_notebook: list[str] = field(default_factory=list)  # pieces of `markdown`
+
+    @property
+    def notebook_path(self) -> str:
+        return f"notebooks/{self.name}.ipynb"
+
+    def scale(self, experiment: Experiment) -> Scale:
+        """A page that is named after a lesson shows all of that lesson at one scale."""
+        lesson = self.course.lessons.get(self.name.replace("-", "_"))
+        if lesson and experiment in lesson.experiments:
+            return self.course.published.shown_scale(lesson.experiments)
+        return self.course.shown_scale(experiment)
 
     def runs(self, name: str) -> list[Run]:
-        """An experiment's published runs, at the scale that its lesson shows."""
-        return self.course.shown_runs(self.course.experiment(name))
+        """An experiment's published runs, at the scale that this page shows."""
+        experiment = self.course.experiment(name)
+        return self.course.published.runs(experiment, self.scale(experiment))
 
     def url(self, path: Path) -> str:
         """The address of a file in docs/."""
@@ -31,7 +51,8 @@ class Page:
 
     def add_file(self, name: str, content: bytes) -> str:
         """Have the site serve something that was made for this page, and give its address."""
-        path = f"assets/drawn/{name}"
+        # Pages may draw different things under one name, so the contents choose the folder.
+        path = f"assets/drawn/{hashlib.sha256(content).hexdigest()[:10]}/{name}"
         self.files[path] = content
         return self.to_root + path
 
@@ -39,7 +60,7 @@ class Page:
         content = path.read_bytes()
         if path.is_relative_to(self.course.docs):
             return markup.plot(self.url(path), description, _size(content))
-        return self.drawn_plot(path.relative_to(self.course.root).as_posix(), content, description)
+        return self.drawn_plot(path.name, content, description)
 
     def drawn_plot(self, name: str, content: bytes, description: str) -> Markup:
         return markup.plot(self.add_file(name, content), description, _size(content))

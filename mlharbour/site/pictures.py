@@ -1,18 +1,25 @@
 """Macros that show pictures of data. `make assets` makes those that need torch or a dataset."""
 
 import io
+import json
+import math
 from pathlib import Path
 
+import numpy as np
 from markupsafe import Markup
 from PIL import Image, ImageOps
 
+from mlharbour.config.checked import require
+from mlharbour.config.datasets import SAMPLE_FILE
 from mlharbour.course import Course
+from mlharbour.errors import unknown
 from mlharbour.results.run import WEIGHTS, Run
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 
 PHOTO = "assets/photos/cat.jpg"
 SIDE = 32
+MISTAKES = "mistakes.json"
 
 
 def generated_folder(course: Course) -> Path:
@@ -28,6 +35,50 @@ def photo_answer_file(course: Course, run: Run) -> Path:
     return generated_folder(course) / f"photo-{run.record.files.get(WEIGHTS, '')[:16]}.txt"
 
 
+def mistakes_folder(course: Course, run: Run) -> Path:
+    return generated_folder(course) / f"mistakes-{run.record.files.get(WEIGHTS, '')[:16]}"
+
+
+def confident_mistakes(page: Page, name: str) -> Markup:
+    """The test images that the published weights get wrong with the highest probability."""
+    run = page.runs(name)[0]
+    require(WEIGHTS in run.record.files, f"The weights of {name} are not published.")
+    folder = mistakes_folder(page.course, run)
+    if not (folder / MISTAKES).exists():
+        return _needs_data(run.record.config.facts.title)
+    figures = []
+    for mistake in json.loads((folder / MISTAKES).read_bytes()):
+        label, answer = (run.record.classes[mistake[key]] for key in ("label", "answer"))
+        sure = f"{math.floor(1000 * mistake['probability']) / 10}%"  # never rounded up to 100
+        figures.append(
+            _figure(
+                page.url(folder / f"{mistake['image']}.png"),
+                f"A test image labelled {label}, which the model takes for {answer}",
+                Markup("Label: {}<br>Answer: <b>{}</b>, {}").format(label, answer, sure),
+            )
+        )
+    return markup.division("gallery gallery--mistakes", *figures)
+
+
+def mixup_gallery(page: Page, first: str, second: str) -> Markup:
+    """Blends of two images of the bundled sample, which are named by their classes."""
+    classes = page.runs("first-cnn")[0].record.classes
+    for label in (first, second):
+        if label not in classes:
+            raise unknown("class", label, classes)
+    with np.load(SAMPLE_FILE, allow_pickle=False) as sample:
+        images, labels = sample["train_images"], sample["train_labels"]
+    one, other = (Image.fromarray(images[labels == classes.index(c)][0]) for c in (first, second))
+    figures = []
+    for share in (1.0, 0.8, 0.5, 0.2, 0.0):
+        buffer = io.BytesIO()
+        Image.blend(other, one, share).save(buffer, "png")
+        parts = [f"{share:.0%} {first.lower()}", f"{1 - share:.0%} {second.lower()}"]
+        url = page.add_file("blend.png", buffer.getvalue())
+        figures.append(_figure(url, f"A blend: {' and '.join(parts)}", Markup("<br>").join(parts)))
+    return markup.division("gallery gallery--blends", *figures)
+
+
 def class_gallery(page: Page, name: str) -> Markup:
     """A few images of each class of the experiment's dataset."""
     record = page.runs(name)[0].record
@@ -36,11 +87,7 @@ def class_gallery(page: Page, name: str) -> Markup:
         for index, label in enumerate(record.classes)
     }
     if not all(path.exists() for path in strips.values()):
-        return markup.note(
-            Markup("To see {} here, run {} in a copy of the course.").format(
-                record.config.facts.title, markup.code("make data assets")
-            )
-        )
+        return _needs_data(record.config.facts.title)
     figures = [
         _figure(page.url(path), f"Training images of the class {label}", label)
         for label, path in strips.items()
@@ -89,6 +136,14 @@ def photo_answer(page: Page, name: str) -> Markup:
         "outputs",
         markup.printed(path.read_text(encoding="utf-8")),
         markup.note(f"The answer of the published {run.record.label}."),
+    )
+
+
+def _needs_data(title: str) -> Markup:
+    return markup.note(
+        Markup("To see {} here, run {} in a copy of the course.").format(
+            title, markup.code("make data assets")
+        )
     )
 
 

@@ -3,23 +3,52 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import (
+    Environment,
+    FileSystemLoader,
+    StrictUndefined,
+    TemplateError,
+    TemplateSyntaxError,
+)
 from markupsafe import Markup
 
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError
-from mlharbour.site import claims, code, listings, markup, outputs, overview, pictures, values
+from mlharbour.site import (
+    claims,
+    code,
+    curves,
+    diagrams,
+    executed,
+    figures,
+    links,
+    listings,
+    markup,
+    notebook,
+    outputs,
+    overview,
+    pictures,
+    sweeps,
+    values,
+)
 from mlharbour.site.page import Page
+from mlharbour.site.repository import Repository
 
 # Each takes the page first. docs/manual/lessons.md says what they do.
 MACROS: tuple[Callable[..., object], ...] = (
     values.value,
+    values.lead,
     values.scale,
+    values.is_trained,
+    figures.measured,
+    figures.measured_curves,
+    figures.theirs,
     claims.claim,
     claims.verdict,
     code.source,
     code.model_code,
     code.training_code,
+    code.config_code,
     code.experiment_code,
     code.try_it,
     outputs.structure,
@@ -28,34 +57,70 @@ MACROS: tuple[Callable[..., object], ...] = (
     outputs.confusion_matrix,
     outputs.weights_link,
     outputs.printed_file,
+    curves.curves,
+    diagrams.diagram,
+    diagrams.block_diagram,
+    sweeps.sweep,
+    sweeps.sweep_curves,
+    sweeps.sweep_command,
+    sweeps.sweep_value,
     overview.overview_table,
     overview.overview_plot,
     pictures.class_gallery,
     pictures.augmentation_gallery,
+    pictures.mixup_gallery,
+    pictures.confident_mistakes,
     pictures.photo_answer,
+    links.notebook,
+    links.report_link,
     listings.published_table,
     listings.published_details,
     listings.your_runs,
 )
 
+# A notebook's own cells print the first two, and the others belong to the site or show a dataset.
+NOT_IN_NOTEBOOKS = (
+    outputs.structure,
+    outputs.training,
+    outputs.weights_link,
+    pictures.class_gallery,
+    pictures.confident_mistakes,
+    pictures.photo_answer,
+    links.notebook,
+)
+
 UNAVAILABLE = markup.badge("unavailable", "reversed")
 
 
-def render_page(course: Course, path: Path, to_root: str = "") -> Page:
-    page = Page(course, to_root)
+def render_page(
+    course: Course, path: Path, to_root: str = "", repository: Repository | None = None
+) -> Page:
+    """For a notebook, whose cells take no macros, this gives only the links to put above it."""
+    page = Page(course, path.stem, to_root, repository)
+    if path.suffix == ".ipynb":
+        page.markdown = links.notebook(page)
+        if problem := executed.output_problem(path):
+            page.problems.append(problem)
+        else:
+            page.files[page.notebook_path] = notebook.from_notebook(path)
+        return page
+
     environment = Environment(
+        loader=FileSystemLoader(course.docs, encoding="utf-8-sig"),
         undefined=StrictUndefined,
         trim_blocks=True,
         comment_start_string="{##",  # Markdown writes a heading's anchor as {#anchor}
         comment_end_string="##}",
     )
-    macros = {macro.__name__: _reporting(macro, page) for macro in MACROS}
+    environment.globals |= {macro.__name__: _reporting(macro, page) for macro in MACROS}
     try:
         template = path.read_text(encoding="utf-8-sig")
-        page.markdown = environment.from_string(template).render(macros)
+        page.markdown = environment.from_string(template).render()
+        if page.has_notebook:
+            page.files[page.notebook_path] = notebook.from_page(page, path)
     except TemplateSyntaxError as error:
         page.problems.append(f"Line {error.lineno}: {error.message}")
-    except (TemplateError, TypeError, UnicodeDecodeError) as error:
+    except (TemplateError, TypeError, UnicodeDecodeError, FileNotFoundError) as error:
         page.problems.append(str(error))
     # Problems are shown on the page, so they must not give away where the course is kept.
     page.problems = [course.without_root(problem) for problem in dict.fromkeys(page.problems)]
@@ -76,9 +141,12 @@ def _reporting(macro: Callable[..., object], page: Page) -> Callable[..., object
 
     def call(*arguments: object, **keywords: object) -> object:
         try:
-            return macro(page, *arguments, **keywords)
+            output = macro(page, *arguments, **keywords)
         except HarbourError as error:
             page.problems.append(str(error))
             return UNAVAILABLE
+        if macro in NOT_IN_NOTEBOOKS:
+            page.not_in_notebook.append(str(output))
+        return output
 
     return call

@@ -8,7 +8,7 @@ import numpy as np
 from mlharbour.errors import unknown
 from mlharbour.results.record import Record
 from mlharbour.results.run import Run
-from mlharbour.results.statistics import swing
+from mlharbour.results.statistics import difference, swing
 from mlharbour.site.page import Page
 from mlharbour.wording import duration, percent, points
 
@@ -38,12 +38,27 @@ def _worst_confusion(runs: Sequence[Run]) -> str:
     )
 
 
+def _lowest_late_score(runs: Sequence[Run]) -> str:
+    """The worst validation accuracy of any seed, in the second half of its training."""
+    late = [epoch for run in runs for epoch in run.record.history[run.record.config.epochs // 2 :]]
+    worst = min(late, key=lambda epoch: epoch.val_accuracy)
+    return (
+        f"{percent(worst.val_accuracy)} on validation after epoch {worst.epoch}, in which it had "
+        f"got {percent(worst.train_accuracy)} of its training images right"
+    )
+
+
 FIELDS: dict[str, Field] = {
     "train_accuracy": _mean(lambda record: record.train_accuracy, percent),
     "val_accuracy": _mean(lambda record: record.val_accuracy, percent),
     "test_accuracy": _mean(lambda record: record.test_accuracy, percent),
     "exact_test_accuracy": lambda runs: f"{runs[0].record.test_accuracy:.2%}",
     "gap": _mean(lambda record: record.train_accuracy - record.test_accuracy, points),
+    "test_mistakes": _mean(
+        lambda record: (1 - record.test_accuracy) * record.images["test"], _whole
+    ),
+    "kept_epoch": lambda runs: str(runs[0].record.kept_epoch.epoch),
+    "lowest_late_val_accuracy": _lowest_late_score,
     "swing": lambda runs: points(swing(runs[0])),
     "first_train_loss": _mean(lambda record: record.history[0].train_loss, _loss),
     "parameters": _mean(lambda record: record.parameters, _whole),
@@ -54,6 +69,9 @@ FIELDS: dict[str, Field] = {
     "validation_images": _mean(lambda record: record.images["validation"], _whole),
     "test_images": _mean(lambda record: record.images["test"], _whole),
     "train_time": _mean(lambda record: record.train_seconds, duration),
+    "tflop": _mean(lambda record: record.train_flops / 1e12, _whole),
+    "seeds": lambda runs: str(len(runs)),
+    "versions": lambda runs: runs[0].record.provenance.software,
     "classes": lambda runs: repr(list(runs[0].record.classes)),
     "worst_confusion": _worst_confusion,
 }
@@ -66,6 +84,17 @@ def value(page: Page, name: str, field: str) -> str:
     return FIELDS[field](page.runs(name))
 
 
+def lead(page: Page, name: str, rival: str) -> str:
+    """How much higher the first experiment's test accuracy is. It can be negative."""
+    return points(difference(page.runs(name), page.runs(rival), "test").value)
+
+
 def scale(page: Page, name: str) -> str:
-    """The scale at which the lesson of this experiment is shown."""
-    return page.course.shown_scale(page.course.experiment(name))
+    """The scale at which this page shows the experiment."""
+    return page.scale(page.course.experiment(name))
+
+
+def is_trained(page: Page, name: str) -> bool:
+    """False only for an `on_request` experiment with no record. Any other must have one."""
+    experiment = page.course.experiment(name)
+    return not experiment.on_request or page.course.published.has(experiment, "full")

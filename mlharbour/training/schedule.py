@@ -7,15 +7,17 @@ import torch
 from mlharbour.config import Recipe
 from mlharbour.data.batches import Batch
 
+# %% one cycle
 WARM_UP = 0.2  # the share of a one-cycle run in which the rate climbs
 
 
 def one_cycle(step: int, steps: int) -> float:
-    """The share of the peak rate: a straight line up from 0, and a longer one back down."""
-    done = (step + 0.5) / steps  # the middle of the step, so that no step has a rate of 0
+    """The share of the peak rate: a line up from 0, and a longer one back down."""
+    done = (step + 0.5) / steps  # mid-step, so that no step has a rate of 0
     return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
 
 
+# %% scheduled
 def scheduled(
     batches: Iterable[Batch],
     optimizer: torch.optim.Optimizer,

@@ -18,6 +18,8 @@ from mlharbour.training.runner import Runner
 def run_sweep(sweep: Sweep, runner: Runner) -> SweepRecord | None:
     """Gives None if the time ran out."""
     trials, runs = [], sweep.runs
+    for cell in sweep.cells:  # find a subset that is too large now, and not partway through
+        runner.folder(sweep.job(cell, sweep.seeds[0]))
     for number, (cell, job) in enumerate(runs, start=1):
         say(f"\nRun {number} of {len(runs)}")
         try:

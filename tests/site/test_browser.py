@@ -1,14 +1,23 @@
 """The built site in real Chromium."""
 
+import json
 import shutil
 import subprocess
 import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = [
+    f"{path.relative_to(DOCS).with_suffix('').as_posix()}/".removesuffix("index/")
+    for path in sorted([*DOCS.rglob("*.md"), *DOCS.glob("[!.]*/*.ipynb")])
+    if path.stem != "your-runs"
+]
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -39,7 +48,7 @@ def address(real_course, copy_course, build_site, tmp_path_factory):
         server.shutdown()
 
 
-@pytest.mark.parametrize("path", ["", "tutorial/", "results/", "manual/commands/"])
+@pytest.mark.parametrize("path", PAGES)
 def test_a_page_is_whole_and_fits_a_phone(browser, address, path):
     page, faults = browser.new_page(viewport={"width": 375, "height": 700}), []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -57,12 +66,14 @@ def test_a_page_is_whole_and_fits_a_phone(browser, address, path):
     assert page.locator("img:not([alt])").count() == 0
     assert page.locator(".md-header .wordmark b").inner_text() == "ML"
     assert faults == []
+    page.close()
 
 
 def test_start_learning_leads_to_the_tutorial_with_its_output_folded(browser, address):
     page = browser.new_page()
     page.goto(address)
     page.get_by_role("link", name="Start learning").click()
+    page.get_by_role("table").get_by_role("link", name="How TO / NOT TO").click()
     first_log = page.locator("details", has_text="The log of").first
     expect(first_log.locator("pre")).to_be_hidden()
     first_log.locator("summary").click()
@@ -84,3 +95,14 @@ def test_results_sort_by_number_and_open_their_provenance(browser, address):
         assert parameters() == sorted(parameters(), reverse=descending)
     page.get_by_role("link", name="baseline", exact=True).click()
     expect(page.get_by_text("mlharbour run baseline --scale full --seed 0")).to_be_visible()
+
+
+def test_a_lesson_downloads_as_a_notebook_and_shows_its_mistakes(browser, address, cifar10):
+    page = browser.new_page()
+    for lesson in ("first-cnn", "baseline"):
+        page.goto(f"{address}foundations/{lesson}/")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download as a notebook").click()
+        assert download.value.suggested_filename == f"{lesson}.ipynb"
+        assert json.loads(download.value.path().read_bytes())["nbformat"] == 4
+    expect(page.locator(".gallery--mistakes img")).to_have_count(8)

@@ -164,6 +164,12 @@ def test_a_lesson_shows_full_only_when_all_of_its_runs_have_it(course_copy):
     assert "nn.Conv2d(3, 512" in page.markdown
     assert re.findall(r"[Ll]aptop scale|badge--laptop|/laptop/|\(laptop", page.markdown) == []
 
+    # This lesson compares those models with variants that are still only at laptop scale.
+    shutil.rmtree(course.published.root / "model-c-no-dropout" / "full", ignore_errors=True)
+    page = render_page(Course(course_copy), course.docs / "measuring.md")
+    assert page.problems == []
+    assert "badge--full" not in page.markdown
+
 
 def test_the_manuals_lesson_works_as_written(real_course, course, cli):
     manual = (real_course.docs / "manual" / "lessons.md").read_text(encoding="utf-8")

@@ -13,16 +13,17 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import save_file
 from torch import nn
 from torchvision import datasets
 
 from mlharbour.data.augment import crop
 from mlharbour.data.sources import data_folder
 from mlharbour.results.run import WEIGHTS
-from mlharbour.site.code import written_out
+from mlharbour.site.code import building_code
 from mlharbour.site.pictures import PHOTO, augmented
 from mlharbour.site.render import render_page
-from mlharbour.training.build import build_model
+from mlharbour.training.build import FAMILIES, build_model
 
 
 @pytest.fixture(scope="module")
@@ -46,13 +47,16 @@ def small_cifar(real_course, monkeypatch, tmp_path):
     monkeypatch.setattr(datasets.CIFAR10, "__init__", construct)
     shutil.copy(real_course.docs / PHOTO, tmp_path)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
 
 
 def test_the_pages_python_runs_when_pasted_in_order(blocks, small_cifar, capsys):
     program = re.sub(r"epochs=\d+\)", "epochs=1)", "\n".join(blocks("python")))
     assert "mlharbour" not in program
     exec(program, {})
-    exec(*blocks('python title="A fresh program"'), {})
+    (fresh,) = blocks('python title="A fresh program"')
+    own_file = 'torch.load("model-e.pt", map_location="cpu")'
+    exec(fresh.replace('load_file("model-e.safetensors")', own_file), {})
     output = capsys.readouterr().out
     assert output.count("Total params") == output.count("epoch 1/1") == 7
     saved, loaded = re.findall(r"test accuracy (.+)", output)
@@ -62,7 +66,8 @@ def test_the_pages_python_runs_when_pasted_in_order(blocks, small_cifar, capsys)
 def test_the_example_scripts_run_as_they_are(real_course, small_cifar, monkeypatch, capsys):
     examples = real_course.root / "examples"
     monkeypatch.syspath_prepend(examples)
-    runpy.run_path(str(examples / "tutorial_steps.py"))
+    model = runpy.run_path(str(examples / "tutorial_steps.py"))["model"]
+    save_file(model.state_dict(), "model-e.safetensors")
     runpy.run_path(str(examples / "fresh_program.py"))
     assert capsys.readouterr().out.count("test accuracy") == 2
 
@@ -98,9 +103,10 @@ def test_a_model_written_out_is_the_model_that_was_trained(real_course):
     ]
     recipes.append(replace(recipes[0], model=replace(recipes[0].model, batch_norm=True)))
     for recipe in recipes:
-        names = {"nn": nn}
-        exec(written_out(recipe), names)
-        assert str(names["model"]) == str(build_model(recipe))
+        names = {"nn": nn, **FAMILIES}
+        with torch.device("meta"):  # no weights are made
+            exec(building_code(recipe), names)
+            assert str(names["model"]) == str(build_model(recipe))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from torch import nn
 from mlharbour.config.datasets import DATASETS
 from mlharbour.data.loading import load_splits
 from mlharbour.results.run import WEIGHTS
-from mlharbour.training import build, queue
+from mlharbour.training import build, freshness, queue
 
 
 @pytest.fixture
@@ -39,8 +39,9 @@ def test_a_script_trains_its_own_lesson_from_any_folder(course, monkeypatch):
 
 
 def test_the_main_tutorial_comes_first(real_course):
-    assert queue.select(real_course, [])[0].name == "baseline"
-    assert [each.name for each in queue.select(real_course, ["foundations"])] == ["first-cnn"]
+    assert queue.select(real_course, []).experiments[0].name == "baseline"
+    (only,) = queue.select(real_course, ["foundations"]).experiments
+    assert only.name == "first-cnn"
 
 
 def test_both_scales_stand_side_by_side(published, cli):
@@ -88,7 +89,9 @@ def test_changed_model_code_makes_a_record_stale(published, cli, monkeypatch):
 
 def test_changed_data_makes_a_record_stale(published, cli, monkeypatch):
     splits = load_splits("sample", 321)
-    monkeypatch.setattr(queue, "load_splits", lambda *_: replace(splits, test=splits.validation))
+    monkeypatch.setattr(
+        freshness, "load_splits", lambda *_: replace(splits, test=splits.validation)
+    )
     assert "the data has changed" in cli("check", fails=True).error
 
 

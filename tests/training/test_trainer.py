@@ -195,7 +195,7 @@ def test_a_gpu_follows_the_cpu(real_course):
 
 
 def test_full_size_models_have_the_originals_parameter_counts(real_course):
-    assert len(real_course.references.figures) == 7
+    assert len(real_course.references.figures) == 9
     for name, figure in real_course.references.figures.items():
         model = build_model(real_course.experiment(name).recipe("full"))
         assert sum(parameter.numel() for parameter in model.parameters()) == figure.parameters

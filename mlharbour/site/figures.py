@@ -1,0 +1,49 @@
+"""Macros for figures that are not in a run's record: our measurements, and other people's."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from markupsafe import Markup
+
+from mlharbour.errors import unknown
+from mlharbour.site import markup
+from mlharbour.site.curves import line_plot
+from mlharbour.site.page import Page
+from mlharbour.wording import percent
+
+TAKE: dict[str, Callable[[Sequence[float]], float]] = {
+    "mean": fmean,
+    "min": min,
+    "max": max,
+    "last": lambda values: values[-1],
+    "count": len,
+    "place of max": lambda values: values.index(max(values)) + 1,
+}
+
+
+def measured(page: Page, name: str, figure: str, take: str = "mean", form: str = "") -> str:
+    """A figure as a percentage or, given a `form` such as ".2f", as a plain number."""
+    if take not in TAKE:
+        raise unknown("take", take, TAKE)
+    number = TAKE[take](_figure(page, name, figure))
+    return format(number, form) if form else percent(number)
+
+
+def measured_curves(page: Page, name: str, title: str, lines: dict[str, str]) -> Markup:
+    """`lines` gives, for each label, a figure that has a value for every epoch."""
+    rows = {label: [_figure(page, name, figure)] for label, figure in lines.items()}
+    return line_plot(page, rows, title)
+
+
+def theirs(page: Page, name: str) -> Markup:
+    """A figure that someone else published, marked as theirs and linked to its source."""
+    references = page.course.references
+    if name not in references.quotes:
+        raise unknown("quote", name, references.quotes)
+    quote = references.quotes[name]
+    link = markup.link(references.sources[quote.source].url, markup.badge("theirs", "theirs"))
+    return Markup("{} {}").format(quote.text, link)
+
+
+def _figure(page: Page, name: str, figure: str) -> tuple[float, ...]:
+    return page.course.measured(page.course.measurement(name)).figure(figure)

@@ -1,0 +1,121 @@
+"""Macros that show a published sweep."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from statistics import stdev
+
+from markupsafe import Markup
+
+from mlharbour.config.checked import require
+from mlharbour.errors import unknown
+from mlharbour.results import sweep_plot
+from mlharbour.results.statistics import image_margin
+from mlharbour.results.sweeps import CellResult, SweepRecord, ranking_rows
+from mlharbour.site import markup
+from mlharbour.site.curves import history_plots
+from mlharbour.site.outputs import hardware
+from mlharbour.site.page import Page
+from mlharbour.wording import count, percent, points
+
+
+def sweep(page: Page, name: str) -> Markup:
+    """The plot, and folded below it the ranking and the command."""
+    declared, record = page.course.sweep(name), _record(page, name)
+    first, best = record.trials[0], record.ranked()[0]
+    description = f"Validation accuracy in the sweep {name}. The best is {best.label}: {best.text}."
+    if not declared.grid:
+        description = f"Validation accuracy for each seed, {_FIELDS['span'](best)}."
+    heading, *rows = ranking_rows(record)
+    how = Markup(
+        "{} at {} scale, {} on {} images, on {} in {}. "
+        "Every run is in {}, which this command writes:"
+    ).format(
+        record.experiment,
+        record.scale,
+        count(first.config.epochs, "epoch"),
+        _FIELDS["train_images"](best),
+        hardware(first.provenance),
+        first.provenance.precision,
+        markup.link(page.url(page.course.studies.path(declared)), "its record"),
+    )
+    return markup.division(
+        "outputs",
+        markup.division(
+            "one-plot", page.drawn_plot(f"{name}.png", sweep_plot.sweep_plot(record), description)
+        ),
+        markup.folded(
+            f"The table of {count(len(record.trials), 'run')}, and how to repeat them",
+            markup.table(heading, rows, text_columns=len(best.cell))
+            + markup.note(how)
+            + markup.printed(f"mlharbour sweep {name} --precision {first.provenance.precision}"),
+        ),
+    )
+
+
+def sweep_curves(page: Page, name: str, show: Sequence[str] = ("val_accuracy",)) -> Markup:
+    record = _record(page, name)
+    histories = {
+        cell.label if cell.cell else record.experiment: [trial.history for trial in cell.trials]
+        for cell in record.cells
+        if not cell.diverged
+    }
+    return history_plots(page, histories, show)
+
+
+def sweep_command(page: Page, name: str) -> str:
+    """The sweep written out in full, for a reader to change."""
+    declared = page.course.sweep(name)
+    lines = [["mlharbour", "sweep", declared.experiment.name]]
+    if declared.experiment.laptop:
+        lines[0] += ["--scale", declared.scale]
+    lines += [["--grid", axis] for axis in declared.grid]
+    lines += [[word for setting in declared.settings for word in ("--set", setting)]]
+    lines += [["--seeds", ",".join(map(str, declared.seeds))]]
+    return "```sh\n" + " \\\n    ".join(shlex.join(line) for line in lines if line) + "\n```"
+
+
+def sweep_value(page: Page, name: str, field: str, **settings: str) -> str:
+    """One figure of the best cell that has these settings. A grid's key gives that cell's value."""
+    cell = _record(page, name).ranked(settings)[0]
+    if field in cell.cell:
+        return cell.cell[field]
+    if field not in _FIELDS:
+        raise unknown("field", field, [*_FIELDS, *cell.cell])
+    require(not cell.diverged, f"{cell.label} diverged, so it has no {field}.")
+    return _FIELDS[field](cell)
+
+
+def _record(page: Page, name: str) -> SweepRecord:
+    return page.course.studies.sweep(page.course.sweep(name))
+
+
+def _false_alarms(cell: CellResult) -> str:
+    """How many pairs of seeds a test on the images alone would take for different models."""
+    pairs = list(combinations(cell.trials, 2))
+    alarms = sum(
+        abs(a.val_accuracy - b.val_accuracy) > image_margin(a.correct - b.correct) for a, b in pairs
+    )
+    return f"{alarms} of the {len(pairs)} pairs"
+
+
+def _train_images(cell: CellResult) -> str:
+    images = cell.trials[0].config.train_images
+    return f"{images:,}" if images else "all the"
+
+
+_FIELDS: dict[str, Callable[[CellResult], str]] = {
+    "val_accuracy": lambda cell: percent(cell.accuracy.value),
+    "train_accuracy": lambda cell: percent(cell.train_accuracy),
+    "mean_and_margin": lambda cell: cell.text,
+    "gap": lambda cell: points(cell.train_accuracy - cell.accuracy.value),
+    "best_seed": lambda cell: percent(max(cell.scores)),
+    "worst_seed": lambda cell: percent(min(cell.scores)),
+    "span": lambda cell: f"from {percent(min(cell.scores))} to {percent(max(cell.scores))}",
+    "range": lambda cell: points(max(cell.scores) - min(cell.scores)),
+    "deviation": lambda cell: points(stdev(cell.scores)),
+    "false_alarms": _false_alarms,
+    "seeds": lambda cell: str(len(cell.trials)),
+    "epochs": lambda cell: str(cell.trials[0].config.epochs),
+    "train_images": _train_images,
+}

@@ -1,0 +1,119 @@
+"""Verdicts on sweeps and measurements, and the functions that How NOT to measure shows."""
+
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import f1_score
+
+from mlharbour.results.measurements import Exceeds, MeasurementRecord
+from mlharbour.results.sweep_claims import MattersLess, SeedsDiffer, SettingBeats
+from mlharbour.results.sweeps import pack_correct, ranking_rows
+
+
+@pytest.fixture(scope="module")
+def made_up(real_course):
+    """A sweep whose cells, such as "a1" for line a at x=1, have the given score for each seed."""
+    real = real_course.studies.sweep(real_course.sweep("norm-and-rate"))
+    template = real.trials[0]
+
+    def trial(name, seed, score):
+        correct = np.random.default_rng([seed, *name.encode()]).permutation(5000) < 5000 * (
+            score or 0
+        )
+        return replace(
+            template,
+            cell={"line": name[0], "x": name[1]},
+            seed=seed,
+            history=() if score is None else template.history,
+            val_accuracy=float(correct.mean()),
+            val_correct=pack_correct(correct),
+        )
+
+    return lambda **cells: replace(
+        real,
+        trials=[trial(name, *each) for name, scores in cells.items() for each in enumerate(scores)],
+    )
+
+
+@pytest.mark.parametrize(
+    ("rival", "verdict"),
+    [
+        ([0.40, 0.41, 0.42], "holds"),
+        ([0.59, 0.60, 0.61], "too close to call"),
+        ([0.30, 0.50, 0.70], "too close to call"),
+        ([0.80, 0.81, 0.82], "reversed"),
+    ],
+)
+def test_the_best_cell_of_each_side_decides(made_up, rival, verdict):
+    record = made_up(a1=[0.1, 0.1, 0.1], a2=[0.60, 0.61, 0.62], b1=rival, b2=[0.2, 0.2, 0.2])
+    claim = SettingBeats("name", "text", None, these={"line": "a"}, those={"line": "b"})
+    assert claim.judge(record).verdict == verdict
+
+
+def test_a_cell_that_ever_diverged_ranks_last(made_up):
+    record = made_up(a1=[0.9, 0.9, None], a2=[0.2, 0.2, 0.2])
+    assert [row[1:3] for row in ranking_rows(record)][2] == ["1", "diverged in 1 of 3"]
+
+
+@pytest.mark.parametrize(
+    ("worst", "verdict"), [(0.1, "holds"), (0.49, "too close to call"), (0.7, "reversed")]
+)
+def test_a_setting_matters_less_where_its_range_is_smaller(made_up, worst, verdict):
+    record = made_up(a1=[0.7] * 2, a2=[0.5] * 2, b1=[0.7] * 2, b2=[worst] * 2)
+    claim = MattersLess("name", "text", None, these={"line": "a"}, those={"line": "b"})
+    assert claim.judge(record).verdict == verdict
+
+
+def test_the_furthest_of_many_seeds_need_more_than_the_usual_margin(made_up):
+    claim = SeedsDiffer("name", "text", None)
+    assert claim.judge(made_up(a1=[0.5, 0.525])).verdict == "holds"
+    assert claim.judge(made_up(a1=[0.5, 0.525, *[0.51] * 18])).verdict == "too close to call"
+
+
+@pytest.mark.parametrize(
+    ("lower", "verdict"),
+    [
+        ([0.49, 0.69, 0.889], "holds"),
+        ([0.6, 0.6, 0.8], "too close to call"),
+        ([1, 1.2, 1.4], "reversed"),
+    ],
+)
+def test_figures_drawn_in_pairs_are_compared_in_pairs(real_course, lower, verdict):
+    provenance = real_course.measured(real_course.measurement("mistakes")).provenance
+    record = MeasurementRecord(
+        inputs={}, figures={"higher": [0.5, 0.7, 0.9], "lower": lower}, provenance=provenance
+    )
+    assert Exceeds("name", "text", None, "higher", "lower").judge(record).verdict == verdict
+
+
+@pytest.fixture
+def mistakes(real_course, monkeypatch):
+    monkeypatch.syspath_prepend(real_course.root / "examples")
+    return runpy.run_path(str(real_course.root / "examples" / "mistakes.py"))
+
+
+def test_the_lessons_f1_is_scikit_learns_and_micro_f1_is_accuracy(mistakes):
+    generator = torch.Generator().manual_seed(0)
+    logits, labels = torch.randn(16, 10, generator=generator), torch.arange(16) % 4
+    logits[torch.arange(8), labels[:8]] = 9
+    for average, ours in (("macro", "macro_f1"), ("micro", "accuracy")):
+        expected = f1_score(labels, logits.argmax(dim=1), average=average)
+        assert mistakes[ours](logits, labels) == pytest.approx(expected)
+
+
+def test_counters_that_are_never_reset_give_a_running_mean(mistakes):
+    assert mistakes["log_accuracy"]([20, 40, 90], 100, reset=False) == [0.2, 0.3, 0.5]
+    assert mistakes["log_accuracy"]([20, 40, 90], 100, reset=True) == [0.2, 0.4, 0.9]
+
+
+def test_the_measured_figures_agree_with_the_record_of_the_run(real_course):
+    measurement = real_course.measurement("mistakes")
+    figures, run = (
+        real_course.measured(measurement).figures,
+        real_course.inputs(measurement)["model-c"],
+    )
+    assert figures["accuracy"][0] == pytest.approx(run.record.test_accuracy, abs=0.001)
+    assert figures["f1"][0] == pytest.approx(run.record.test_macro_f1, abs=0.001)

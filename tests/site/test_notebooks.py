@@ -1,0 +1,167 @@
+"""Every notebook really runs: the foundations as they are, and each lesson's download."""
+
+import ast
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient.exceptions import CellExecutionError
+from torch import nn
+
+from mlharbour.course import Course
+from mlharbour.site.render import render_page
+from mlharbour.site.repository import Repository
+from mlharbour.training.build import build_model
+
+ROOT = Path(__file__).parents[2]
+NOTEBOOKS = Course(ROOT).notebooks
+LESSONS = [
+    ROOT / "docs" / f"{name}.md"
+    for name in ("foundations/baseline", "tutorial", "measuring", "batch-norm")
+] + [ROOT / "docs" / f"{name}.md" for name in ("residual-blocks", "going-deeper")]
+
+# NumPy and Pillow come with torchvision.
+ALLOWED = {"torch", "torchvision", "matplotlib", "torchsummary", "numpy", "PIL"}
+
+SMALL_DATASETS = """
+import sys
+sys.modules.update(mlharbour=None, safetensors=None)
+
+import numpy, torch, torchvision
+
+def small(dataset, shape, convert):
+    def construct(self, root, train=True, transform=None, download=False):
+        pixels = numpy.random.default_rng(0).integers(256, size=(30, *shape), dtype="uint8")
+        self.data, self.targets = convert(pixels), convert(numpy.arange(30) % 10)
+        self.classes, self.transform, self.target_transform = list("abcdefghij"), transform, None
+    dataset.__init__ = construct
+
+small(torchvision.datasets.CIFAR10, (32, 32, 3), lambda array: array)
+small(torchvision.datasets.MNIST, (28, 28), torch.tensor)
+del numpy, torch, torchvision, sys
+"""
+
+
+@pytest.fixture(scope="module")
+def runner():
+    return runpy.run_path(str(ROOT / "scripts" / "run_notebooks.py"))
+
+
+def download(course, path):
+    page = render_page(course, path, to_root="../")
+    assert page.problems == []
+    notebook = nbformat.reads(page.files[page.notebook_path].decode(), as_version=4)
+    nbformat.validate(notebook)
+    return notebook
+
+
+def code_of(notebook):
+    return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def printed(notebook):
+    return "".join(
+        each.get("text", "") for cell in notebook.cells for each in cell.get("outputs", [])
+    )
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_foundations_notebook_runs_and_its_download_has_the_same_code(real_course, runner, path):
+    stored, fresh = nbformat.read(path, as_version=4), runner["executed"](path)
+    kinds = [
+        [[each.output_type for each in cell.get("outputs", [])][-1:] for cell in notebook.cells]
+        for notebook in (stored, fresh)
+    ]
+    assert kinds[0] == kinds[1]
+    assert code_of(download(real_course, path))[1:] == code_of(stored)
+    for cell in stored.cells:
+        for output in cell.get("outputs", []):
+            assert output.get("name") != "stderr"
+            assert "image/png" not in output.get("data", {}) or cell.metadata["alt"]
+
+
+@pytest.mark.parametrize(
+    "code", ["1 / 0", "import warnings; warnings.warn('old', DeprecationWarning)"]
+)
+def test_an_error_or_a_deprecation_in_a_cell_fails(runner, tmp_path, code):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    with pytest.raises(CellExecutionError, match=r"ZeroDivisionError|DeprecationWarning"):
+        runner["execute"](notebook, tmp_path)
+
+
+def test_a_notebook_edited_since_it_ran_fails_the_check(course_copy, edit):
+    path = course_copy / "docs" / "foundations" / "torch-nn.ipynb"
+    edit(path, "steps=200)", "steps=300)")
+    (problem,) = render_page(Course(course_copy), path).problems
+    assert "make notebooks" in problem
+
+
+def test_the_first_cnn_is_the_recorded_one_and_runs_without_the_sample(
+    real_course, runner, tmp_path
+):
+    notebook = download(real_course, ROOT / "docs" / "foundations" / "first-cnn.ipynb")
+    recipe, names = real_course.experiment("first-cnn"), {"nn": nn}
+    code = "\n".join(code_of(notebook))
+    exec(re.search(r"model = nn.Sequential\(.*?\n\)", code, re.DOTALL)[0], names)
+    assert str(names["model"]) == str(build_model(recipe))
+    assert f"epochs = {recipe.epochs}\n" in code
+    assert f"Adam(model.parameters(), lr={recipe.optimizer.lr})" in code
+
+    for cell in notebook.cells:  # thirty random images cannot meet its asserts
+        cell.source = re.sub(r"(?m)^assert .*", "", cell.source)
+    runner["execute"](notebook, tmp_path, SMALL_DATASETS)
+    assert "27 to train on" in printed(notebook)
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_a_lessons_download_runs_from_top_to_bottom(real_course, runner, tmp_path, path):
+    notebook = download(real_course, path)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.source = re.sub(r"epochs=\d+", "epochs=1", cell.source)
+    runner["execute"](notebook, tmp_path, SMALL_DATASETS)
+    assert "epoch 1" in printed(notebook)
+    assert any(
+        "image/png" in each.get("data", {}) for c in notebook.cells for each in c.get("outputs", [])
+    )
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS + LESSONS, ids=lambda path: path.stem)
+def test_a_download_needs_nothing_from_the_course(real_course, path):
+    notebook = download(real_course, path)
+    for node in ast.walk(ast.parse("\n".join(code_of(notebook)[1:]))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = (getattr(node, "module", None) or node.names[0].name).split(".")[0]
+            assert package in ALLOWED | sys.stdlib_module_names
+    text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert re.findall(r'(?:\]\(|href="|src=")(?!https?:|data:).{20}', text) == []
+    assert re.findall(r"(?m)^ *(?:!!!|\?\?\?|===|:   ).*", text) == []
+    assert "Exercises" in text
+
+
+def test_every_lesson_in_the_menu_has_a_download(real_course):
+    menu = (
+        (ROOT / "mkdocs.yml").read_text().partition("- Foundations:")[2].partition("- Results")[0]
+    )
+    listed = {ROOT / "docs" / path for path in re.findall(r": (\S+)$", menu, re.MULTILINE)}
+    assert listed == {*NOTEBOOKS, *LESSONS}
+
+
+@pytest.mark.parametrize("page", ["residual-blocks.md", "foundations/torch-nn.ipynb", "contact.md"])
+def test_links_to_a_repository_appear_only_when_there_is_one(real_course, page):
+    path, repository = real_course.docs / page, Repository("https://github.com/a/b.git/", "pages")
+    without, linked = (render_page(real_course, path, "", each) for each in (None, repository))
+    expected = f"https://colab.research.google.com/github/a/b/blob/pages/{linked.notebook_path}"
+    if page == "contact.md":
+        expected = "https://github.com/a/b/issues/new"
+    assert expected in linked.markdown
+    assert not re.search("Open in Colab|issues/new", without.markdown)
+
+
+def test_a_repository_that_colab_could_not_open_stops_the_build(course_copy, build_site):
+    built = build_site(course_copy, MLHARBOUR_REPOSITORY='javascript:alert("x")')
+    assert "must look like https://github.com/OWNER/NAME" in built.stderr
+    assert "Traceback" not in built.stderr
