@@ -76,6 +76,7 @@ lesson = Lesson(
             rates,
             these=on,
             those=off,
+            at={"lr": "0.03"},
         ),
         MattersLess(
             "norm-forgives-the-start",

@@ -59,7 +59,8 @@ class Course:
     @property
     def notebooks(self) -> list[Path]:
         """The lessons that are notebooks. Jupyter keeps its backups in hidden folders."""
-        return sorted(self.docs.glob("[!.]*/*.ipynb"))
+        found = self.docs.rglob("*.ipynb")
+        return sorted(path for path in found if not path.parent.name.startswith("."))
 
     def without_root(self, message: str) -> str:
         """The message with its paths made relative to the course."""
@@ -95,6 +96,10 @@ class Course:
         sweeps = [each for lesson in self.lessons.values() for each in lesson.sweeps]
         for sweep in sweeps:
             require(sweep.name not in self.experiments, f"{sweep.name!r} names two things.")
+            require(
+                sweep.scale != "smoke" and not sweep.quick,
+                f"The sweep {sweep.name} is a smoke or quick one, which a lesson cannot publish.",
+            )
         return _by_name("sweep", sweeps)
 
     @cached_property

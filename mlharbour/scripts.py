@@ -12,10 +12,16 @@ from mlharbour.errors import HarbourError
 
 
 def run_course_script(script: Path) -> dict[str, Any]:
-    """The names that the script defines. A mistake in it is reported with its line."""
+    """The names that the script defines."""
+    with blaming(script), _importable(script.parent):
+        return runpy.run_path(str(script))
+
+
+@contextmanager
+def blaming(script: Path) -> Iterator[None]:
+    """Report any error with the last line that it passed in the script or its neighbours."""
     try:
-        with _importable(script.parent):
-            return runpy.run_path(str(script))
+        yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if Path(frame.filename).parent == script.parent]

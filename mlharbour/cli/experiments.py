@@ -1,6 +1,5 @@
 """`make experiments`: train and publish every record that is missing or stale."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,8 +37,8 @@ def experiments(
     chosen = select(course, only or [])
     runner, wanted = options.set_up(course, None, device, precision, scale, max_minutes)
     jobs = [job for experiment in chosen.experiments for job in jobs_of(experiment, wanted)]
-    queue = Queue(course, runner, [*jobs, *chosen.sweeps, *chosen.measurements])
-    plan = queue.forced() if force else queue.missing_or_stale()
+    queue = Queue(course, runner, [*jobs, *chosen.sweeps, *chosen.measurements], force=force)
+    plan = queue.plan()
     if not plan:
         say(f"All is up to date at {wanted} scale. To retrain anyway: make experiments FORCE=1")
         return
@@ -48,7 +47,9 @@ def experiments(
         estimates = [queue.seconds_needed(task) for task, _ in plan]
         say(f"To train on {runner.device}: {count(sum(len(jobs_in(t)) for t, _ in plan), 'run')}")
         for (task, reason), seconds in zip(plan, estimates, strict=True):
-            say(f"  {task.label:<44}{duration(seconds) if seconds else '':>11}  {reason}")
+            say(
+                f"  {task.label:<44}{duration(seconds) if jobs_in(task) else 'not timed':>11}  {reason}"
+            )
         say(f"About {duration(sum(estimates))} in all. Ctrl-C is safe: the same command resumes.\n")
         for task, _ in plan:
             say(f"Published in {shown_path(_carry_out(task, queue))}\n")
@@ -56,20 +57,14 @@ def experiments(
 
 
 def _carry_out(task: "Task", queue: "Queue") -> Path:
-    from mlharbour.training.loop import DivergedError
     from mlharbour.training.measure import measure
-    from mlharbour.training.queue import jobs_in
 
     course, runner = queue.course, queue.runner
     if isinstance(task, Job):
         run = train_job(runner, task, again=queue.is_forced(task))
         return course.published.publish(run, task).folder
     if isinstance(task, Sweep):
-        for job in jobs_in(task):
-            if queue.is_forced(job):
-                with suppress(DivergedError):  # the sweep reports it
-                    train_job(runner, job, again=True)
-                queue.finished(job)
-        return course.studies.publish(task, train_sweep(task, runner))
+        record = train_sweep(task, runner, queue.is_forced, queue.finished)
+        return course.studies.publish(task, record)
     say(f"Measuring {task.name}")
     return course.studies.publish(task, measure(course, task))

@@ -1,6 +1,7 @@
 """`mlharbour sweep`: try every combination of some settings, and rank them on validation."""
 
 import hashlib
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from rich.table import Table
@@ -9,6 +10,7 @@ from typer import Argument, Option
 from mlharbour.cli import options
 from mlharbour.config import Sweep
 from mlharbour.config.checked import require
+from mlharbour.config.job import Job
 from mlharbour.console import console, say, shown_path
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError, unknown
@@ -37,6 +39,7 @@ def sweep(
     out: options.OutOption = None,
     max_minutes: options.MinutesOption = None,
     publish: options.PublishOption = False,
+    force: Annotated[bool, Option("--force", help="Train finished runs again.")] = False,
 ) -> None:
     """Train a grid of settings and seeds, and rank the settings on validation."""
     course = Course.find()
@@ -65,15 +68,20 @@ def sweep(
             quick=quick,
         )
     with options.stopping_cleanly():
-        record = train_sweep(chosen, runner)
+        record = train_sweep(chosen, runner, again=lambda job: force)
     if publish:
         say(f"Published in {shown_path(course.studies.publish(chosen, record))}")
 
 
-def train_sweep(chosen: Sweep, runner: "Runner") -> SweepRecord:
+def train_sweep(
+    chosen: Sweep,
+    runner: "Runner",
+    again: Callable[[Job], bool],
+    on_finished: Callable[[Job], None] = lambda job: None,
+) -> SweepRecord:
     from mlharbour.training.sweep import run_sweep
 
-    record = run_sweep(chosen, runner)
+    record = run_sweep(chosen, runner, again, on_finished)
     if record is None:
         options.stop_for_time()
 

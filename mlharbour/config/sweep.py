@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from mlharbour.config.checked import require
-from mlharbour.config.experiment import Experiment, Scale, check_name, check_seeds
+from mlharbour.config.experiment import Experiment, Scale, check_name, check_seeds, parse_scale
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides
 from mlharbour.config.recipe import Recipe
@@ -27,9 +27,13 @@ class Sweep:
     axes: Mapping[str, tuple[str, ...]] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
+        for name in ("grid", "settings", "seeds"):  # a list could not be hashed
+            values = getattr(self, name)
+            require(isinstance(values, list | tuple), f"{name} must be a list, not {values!r}.")
+            object.__setattr__(self, name, tuple(values))
         check_name(self.name)
         check_seeds(self.seeds)
-        object.__setattr__(self, "scale", self.experiment.scale_for(self.scale))
+        object.__setattr__(self, "scale", self.experiment.scale_for(parse_scale(self.scale)))
         object.__setattr__(self, "axes", _parse_grid(self.grid))
         for key in parse_overrides(self.settings):
             require(key not in self.axes, f"{key} is in both --grid and --set. Keep one.")

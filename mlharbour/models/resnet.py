@@ -46,7 +46,9 @@ def resnet(
     for stage, width in enumerate([16 * widen, 32 * widen, 64 * widen]):
         if stage > 0:
             model.append(nn.MaxPool2d(2))
-        if width != channels:  # a block keeps its width, so change it between stages
+        if (
+            width != channels
+        ):  # a block keeps its width, so change it between stages
             model.append(nn.Conv2d(channels, width, kernel_size=1, bias=False))
             channels = width
         for _ in range(blocks):

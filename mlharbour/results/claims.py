@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import TypeVar
 
 from mlharbour.config import Experiment
 from mlharbour.config.checked import require
@@ -13,6 +14,7 @@ from mlharbour.results.statistics import Estimate, Verdict
 from mlharbour.wording import count, percent, points
 
 RunsOf = Callable[[Experiment], Sequence[Run]]
+Rival = TypeVar("Rival")
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,7 @@ class Beats(Claim):
     def judge(self, runs_of: RunsOf) -> Finding:
         ours = runs_of(self.subject)
         leads = [(statistics.difference(ours, runs_of(r), self.on), r) for r in self.rivals]
-        # The claim is as strong as its weakest comparison.
-        lead, rival = min(
-            leads,
-            key=lambda pair: (pair[0].verdict() != "reversed", pair[0].value - pair[0].margin),
-        )
+        lead, rival = weakest(leads)
         score, theirs = (statistics.accuracy(r, self.on).value for r in (ours, runs_of(rival)))
         role = ", its closest rival," if len(leads) > 1 else ""
         return finding(
@@ -187,6 +185,13 @@ class ValidationLossTurns(Claim):
             f"ends at {validation[-1]:.2f}. Over the same epochs training loss goes from "
             f"{train[lowest]:.2f} to {train[-1]:.2f}.",
         )
+
+
+def weakest(leads: Sequence[tuple[Estimate, Rival]]) -> tuple[Estimate, Rival]:
+    """A claim to beat several rivals is as strong as its weakest comparison."""
+    return min(
+        leads, key=lambda pair: (pair[0].verdict() != "reversed", pair[0].value - pair[0].margin)
+    )
 
 
 def finding(estimate: Estimate, evidence: str, above: float = 0.0) -> Finding:

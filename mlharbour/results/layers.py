@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from mlharbour.config.checked import require
 from mlharbour.results.run import MODEL, SUMMARY, Run
 
 
@@ -19,7 +20,12 @@ def read_layers(run: Run) -> Layer:
     """print(model) gives the tree, and the torchsummary table gives each layer's output shape."""
     model = _parse_tree(run.text(MODEL))
     shapes = re.findall(r"\[-1, ([\d, ]+)\]", run.text(SUMMARY))
-    for layer, shape in zip(_as_they_finish(model), shapes, strict=True):
+    layers = [layer for part in model.parts.values() for layer in _as_they_finish(part)]
+    require(
+        len(layers) == len(shapes),
+        f"{run.record.experiment} cannot be drawn: its model must use each layer once, in order.",
+    )
+    for layer, shape in zip(layers, shapes, strict=True):
         layer.shape = tuple(int(size) for size in shape.split(","))
     return model
 

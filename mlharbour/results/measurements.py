@@ -16,7 +16,7 @@ from mlharbour.results.run import Run
 from mlharbour.results.statistics import Estimate, seed_margin
 from mlharbour.wording import percent, points
 
-Figures = Mapping[str, Sequence[float]]  # a figure is one number, or one for each draw or epoch
+Figures = Mapping[str, Sequence[float]]  # each a list: of one number, or one a draw or an epoch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,7 @@ class Measurement:
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        object.__setattr__(self, "inputs", tuple(self.inputs))  # a list could not be hashed
 
     @property
     def label(self) -> str:

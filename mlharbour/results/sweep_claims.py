@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from mlharbour.config import Sweep
 from mlharbour.config.checked import require
 from mlharbour.config.sweep import cell_label
-from mlharbour.results.claims import Finding, Statement, finding
+from mlharbour.results.claims import Finding, Statement, finding, weakest
 from mlharbour.results.statistics import Z_95, Estimate, image_margin
 from mlharbour.results.sweeps import CellResult, SweepRecord
 from mlharbour.wording import percent, points
@@ -26,37 +26,44 @@ class SweepClaim(Statement, ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class SettingBeats(SweepClaim):
-    """The best cell with `these` settings beats the best of the others that have `those`."""
+    """The best cell with `these` settings beats the best with `those`, or else every other cell."""
 
     these: Mapping[str, str]
-    those: Mapping[str, str] | None = None  # None: any other cell
+    those: Mapping[str, str] | None = None
 
     def judge(self, record: SweepRecord) -> Finding:
-        ours = record.ranked(self.these)
-        rivals = [each for each in record.ranked(self.those) if each not in ours]
+        ours, *also_ours = record.ranked(self.these)
+        rivals = [each for each in record.ranked(self.those) if each not in (ours, *also_ours)]
         require(bool(rivals), f"The claim {self.name!r} leaves no run to compare with.")
-        lead = ours[0].lead_over(rivals[0])
+        if outcome := _by_divergence(ours, rivals[0]):
+            return outcome
+        rivals = rivals[:1] if self.those else [each for each in rivals if not each.diverged]
+        lead, rival = weakest([(ours.lead_over(each), each) for each in rivals])
         return finding(
             lead,
-            f"On validation, {_score(ours[0])} and {_score(rivals[0])}: "
-            f"{points(abs(lead.value))} apart.",
+            f"On validation, {_score(ours)} and {_score(rival)}: {points(abs(lead.value))} apart.",
         )
 
 
 @dataclass(frozen=True, kw_only=True)
 class MattersLess(SweepClaim):
-    """From the best cell to the worst is less far with `these` settings than with `those`."""
+    """The fall from the best cell is smaller with `these` settings than with `those`."""
 
     these: Mapping[str, str]
     those: Mapping[str, str]
+    at: Mapping[str, str] | None = None  # the cell to fall to. By default, the worst.
 
     def judge(self, record: SweepRecord) -> Finding:
-        ours, theirs = (
-            cells[0].lead_over(cells[-1]) for cells in map(record.ranked, (self.these, self.those))
-        )
+        sides = (self.these, self.those)
+        bests = [record.ranked(side)[0] for side in sides]
+        ends = [record.ranked({**side, **(self.at or {})})[-1] for side in sides]
+        if outcome := _by_divergence(*ends):
+            return outcome
+        ours, theirs = (best.lead_over(end) for best, end in zip(bests, ends, strict=True))
+        end = cell_label(self.at) if self.at else "the worst"
         return finding(
             Estimate(theirs.value - ours.value, ours.margin + theirs.margin),
-            f"From the best setting to the worst, validation accuracy falls by "
+            f"From the best setting to {end}, validation accuracy falls by "
             f"{points(ours.value)} with {cell_label(self.these)}, and by "
             f"{points(theirs.value)} with {cell_label(self.those)}.",
         )
@@ -67,7 +74,8 @@ class SeedsDiffer(SweepClaim):
     """The best cell's seeds span more than luck in the choice of images could make them."""
 
     def judge(self, record: SweepRecord) -> Finding:
-        trials = sorted(record.ranked()[0].trials, key=lambda trial: trial.val_accuracy)
+        finished = [trial for trial in record.ranked()[0].trials if trial.history]
+        trials = sorted(finished, key=lambda trial: trial.val_accuracy)
         require(len(trials) > 1, f"The claim {self.name!r} needs several seeds.")
         worst, best = trials[0], trials[-1]
         # These two are the furthest apart of many pairs, so the margin is widened to allow for it.
@@ -78,6 +86,14 @@ class SeedsDiffer(SweepClaim):
             f"On validation, seed {best.seed} scores {percent(best.val_accuracy)} and "
             f"seed {worst.seed} {percent(worst.val_accuracy)}.",
         )
+
+
+def _by_divergence(ours: CellResult, theirs: CellResult) -> Finding | None:
+    """A cell that diverged has no mean to compare, and loses to one that did not."""
+    evidence = f"On validation, {_score(ours)} and {_score(theirs)}."
+    if ours.diverged:
+        return Finding("too close to call" if theirs.diverged else "reversed", evidence)
+    return Finding("holds", evidence) if theirs.diverged else None
 
 
 def _score(cell: CellResult) -> str:

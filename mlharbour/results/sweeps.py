@@ -92,15 +92,11 @@ class CellResult:
         return f"{percent(self.accuracy.value)} ± {100 * self.accuracy.margin:.1f}"
 
     def lead_over(self, other: "CellResult") -> Estimate:
-        """As `statistics.difference` does for experiments."""
+        """As `statistics.difference` does for experiments. Neither cell may have diverged."""
         margins = [
             image_margin(self.correct - other.correct),
             seed_margin(self.scores, other.scores),
-            *(
-                swing_of(each.trials[0].history)
-                for each in (self, other)
-                if len(each.trials) == 1 and not each.diverged
-            ),
+            *(swing_of(each.trials[0].history) for each in (self, other) if len(each.trials) == 1),
         ]
         return Estimate(self.accuracy.value - other.accuracy.value, max(margins))
 

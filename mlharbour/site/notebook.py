@@ -34,7 +34,7 @@ _OWN_LINK = re.compile(r"(?<!!)\[([^\[\]]+)\]\((?!https?:)[^()\s]+\)")
 def from_page(page: Page, source: Path) -> bytes:
     """Each block of Python with no title becomes a cell, and the prose between them text."""
     text = re.sub(r"\A---\n.*?\n---\n", "", page.markdown, flags=re.DOTALL) + "\n"
-    for output in page.not_in_notebook:
+    for output in sorted(page.not_in_notebook, key=len, reverse=True):  # one may hold another
         text = text.replace(output, "")
     text = _FOLDED_ANSWER.sub(_answer, _BOX.sub(_unboxed, text))
     cells = [_text_cell(PREFACE), _code_cell(INSTALL), *map(_file_cell, page.notebook_files)]

@@ -33,6 +33,10 @@ class Page:
     def notebook_path(self) -> str:
         return f"notebooks/{self.name}.ipynb"
 
+    def leave_out_of_notebook(self, text: str) -> str:
+        self.not_in_notebook.append(text)
+        return text
+
     def scale(self, experiment: Experiment) -> Scale:
         """A page that is named after a lesson shows all of that lesson at one scale."""
         lesson = self.course.lessons.get(self.name.replace("-", "_"))

@@ -113,6 +113,7 @@ def render_page(
         comment_end_string="##}",
     )
     environment.globals |= {macro.__name__: _reporting(macro, page) for macro in MACROS}
+    environment.filters["not_in_notebook"] = page.leave_out_of_notebook
     try:
         template = path.read_text(encoding="utf-8-sig")
         page.markdown = environment.from_string(template).render()
@@ -120,7 +121,7 @@ def render_page(
             page.files[page.notebook_path] = notebook.from_page(page, path)
     except TemplateSyntaxError as error:
         page.problems.append(f"Line {error.lineno}: {error.message}")
-    except (TemplateError, TypeError, UnicodeDecodeError, FileNotFoundError) as error:
+    except (TemplateError, TypeError, ValueError, FileNotFoundError) as error:
         page.problems.append(str(error))
     # Problems are shown on the page, so they must not give away where the course is kept.
     page.problems = [course.without_root(problem) for problem in dict.fromkeys(page.problems)]
@@ -146,7 +147,7 @@ def _reporting(macro: Callable[..., object], page: Page) -> Callable[..., object
             page.problems.append(str(error))
             return UNAVAILABLE
         if macro in NOT_IN_NOTEBOOKS:
-            page.not_in_notebook.append(str(output))
+            page.leave_out_of_notebook(str(output))
         return output
 
     return call

@@ -5,17 +5,18 @@ import torch
 from mlharbour.config.checked import require
 from mlharbour.course import Course
 from mlharbour.results.measurements import Measurement, MeasurementRecord, fingerprints
-from mlharbour.scripts import run_course_script
+from mlharbour.scripts import blaming, run_course_script
 from mlharbour.training.provenance import code_version, provenance
 
 
 def measure(course: Course, measurement: Measurement) -> MeasurementRecord:
-    runs, names = course.inputs(measurement), run_course_script(course.root / measurement.script)
+    runs, script = course.inputs(measurement), course.root / measurement.script
+    names = run_course_script(script)
     require("measure" in names, f"{measurement.script} must define measure(runs).")
-    return MeasurementRecord(
-        inputs=fingerprints(runs),
-        figures={name: tuple(values) for name, values in names["measure"](runs).items()},
-        provenance=provenance(
-            torch.device("cpu"), torch.contiguous_format, "fp32", code_version(course.root)
-        ),
-    )
+    code = code_version(course.root)
+    with blaming(script):
+        return MeasurementRecord(
+            inputs=fingerprints(runs),
+            figures=names["measure"](runs),
+            provenance=provenance(torch.device("cpu"), torch.contiguous_format, "fp32", code),
+        )

@@ -22,7 +22,7 @@ def code_version(course: Path) -> CodeVersion:
     git = ("git", "-C", str(course))
     return CodeVersion(
         _output(*git, "rev-parse", "--verify", "HEAD") or None,
-        bool(_output(*git, "status", "--porcelain", "mlharbour", "experiments")),
+        bool(_output(*git, "status", "--porcelain", "mlharbour", "experiments", "examples")),
     )
 
 

@@ -54,16 +54,21 @@ class Queue:
     So when the same `--force` command is given again, it carries on with what it had left.
     """
 
-    def __init__(self, course: Course, runner: Runner, tasks: Sequence[Task]) -> None:
+    def __init__(
+        self, course: Course, runner: Runner, tasks: Sequence[Task], *, force: bool
+    ) -> None:
         for task in tasks:
             if isinstance(task, Job):
                 task.require_publishable()
-        self.course, self.runner, self.tasks = course, runner, tasks
+        self.course, self.runner, self.tasks, self.force = course, runner, tasks, force
         self._id = _short_hash(" ".join(task.label for task in tasks))
         self._epoch_seconds: dict[Recipe, float] = {}
 
-    def missing_or_stale(self) -> list[tuple[Task, str]]:
+    def plan(self) -> list[tuple[Task, str]]:
         """The tasks to do, each with its reason."""
+        return self._forced() if self.force else self._missing_or_stale()
+
+    def _missing_or_stale(self) -> list[tuple[Task, str]]:
         plan: list[tuple[Task, str]] = []
         for task in self.tasks:
             retrained = [each.experiment for each, _ in plan if isinstance(each, Job)]
@@ -77,7 +82,7 @@ class Queue:
             plan += [(task, reason)] if reason else []
         return plan
 
-    def forced(self) -> list[tuple[Task, str]]:
+    def _forced(self) -> list[tuple[Task, str]]:
         if left := [task for task in self.tasks if self.is_forced(task)]:
             return [(task, "left over from an interrupted --force") for task in left]
         self.runner.out.mkdir(parents=True, exist_ok=True)
@@ -87,10 +92,11 @@ class Queue:
         return [(task, "forced") for task in self.tasks]
 
     def is_forced(self, task: Task) -> bool:
-        return self._marker(task).exists()
+        return self.force and self._marker(task).exists()
 
     def finished(self, task: Task) -> None:
-        self._marker(task).unlink(missing_ok=True)
+        for part in (task, *jobs_in(task)):
+            self._marker(part).unlink(missing_ok=True)
 
     def seconds_needed(self, task: Task) -> float:
         """An estimate, from timing a few steps on this device. A sweep's runs count as alike."""

@@ -68,10 +68,14 @@ class Runner:
             if _is_finished(folder) and not again:
                 finished = read_run(folder)
                 require_same_recipe(finished.record.config, job.recipe, folder)
-                hint = "" if job.in_sweep else " --force would train it again."
-                say(f"{job.label} is already trained.{hint}")
+                say(f"{job.label} is already trained. --force would train it again.")
                 return finished
             return None if self._out_of_time else self._train(job, folder)
+
+    def abandon(self, job: Job) -> None:
+        """Forget a run that diverged, so that the next attempt does not start from its weights."""
+        with exclusive(folder := self.folder(job)):
+            _checkpoint(folder).unlink(missing_ok=True)
 
     def trainer(self, job: Job) -> Trainer:
         splits = load_splits(job.recipe.dataset, job.recipe.train_images)

@@ -1,5 +1,7 @@
 """Train a sweep. Each of its runs is an ordinary run, so it resumes as they do."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mlharbour.config import Sweep
@@ -15,21 +17,25 @@ from mlharbour.training.loop import DivergedError
 from mlharbour.training.runner import Runner
 
 
-def run_sweep(sweep: Sweep, runner: Runner) -> SweepRecord | None:
-    """Gives None if the time ran out."""
+def run_sweep(
+    sweep: Sweep, runner: Runner, again: Callable[[Job], bool], on_finished: Callable[[Job], None]
+) -> SweepRecord | None:
+    """Gives None if the time ran out. `again` says which finished runs to train anew."""
     trials, runs = [], sweep.runs
     for cell in sweep.cells:  # find a subset that is too large now, and not partway through
         runner.folder(sweep.job(cell, sweep.seeds[0]))
     for number, (cell, job) in enumerate(runs, start=1):
         say(f"\nRun {number} of {len(runs)}")
         try:
-            run = runner.run(job)
+            run = runner.run(job, again=again(job))
         except DivergedError:  # finding where training breaks is part of a sweep's job
             say("It diverged: the loss became NaN or infinite.")
+            runner.abandon(job)
             trials.append(_diverged(cell, job, runner))
             continue
         if run is None:
             return None
+        on_finished(job)
         trials.append(_finished(cell, run))
     return SweepRecord(
         experiment=sweep.experiment.name,

@@ -3,6 +3,7 @@ import json
 import shlex
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
@@ -11,6 +12,8 @@ from mlharbour.course import Course
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
 from mlharbour.site.render import render_page
+from mlharbour.training.loop import DivergedError
+from mlharbour.training.trainer import Trainer
 
 GRID = ("sweep", "tiny", "--grid", "lr=1e-7,0.01", "--seeds", "0,1", "--set", "epochs=2")
 
@@ -23,7 +26,7 @@ from mlharbour.results.measurements import Exceeds, Measurement
 from mlharbour.results.sweep_claims import SettingBeats
 
 rates = Sweep(
-    name="rates", experiment=tiny, grid=("lr=1e-7,0.01",), settings=("epochs=1",), seeds=(0, 1)
+    name="rates", experiment=tiny, grid=["lr=1e-7,0.01"], settings=["epochs=1"], seeds=[0, 1]
 )
 sizes = Measurement(name="sizes", script="sizes.py", inputs=(tiny,))
 lesson = Lesson(
@@ -157,6 +160,29 @@ def test_an_interrupted_force_of_a_sweep_carries_on(declared, cli):
     command = ("experiments", "rates", "--force")
     assert cli(*command, "--max-minutes", "1e-9").output.count("train loss") == 1
     assert cli(*command).output.count("train loss") == 3
+
+
+def test_a_forced_sweep_that_now_diverges_does_not_republish_its_old_scores(
+    declared, cli, monkeypatch
+):
+    cli("experiments", "rates")
+    monkeypatch.setattr(Trainer, "run_epoch", Mock(side_effect=DivergedError))
+    assert cli("experiments", "rates", "--force").output.count("diverged in 2 of 2") == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("experiments/tuning.py", "seeds=[0, 1]", "quick=True", "a lesson cannot publish"),
+        ("experiments/tuning.py", "seeds=[0, 1]", "scale='laptp'", "Did you mean 'laptop'?"),
+        ("experiments/tuning.py", '["epochs=1"]', '("epochs=1")', "settings must be a list"),
+        ("sizes.py", "[0]}", "0}", "figures.nothing must be a list"),
+        ("sizes.py", '"tiny"', '"tinny"', "sizes.py, line 3: 'tinny'"),
+    ],
+)
+def test_a_mistake_in_a_lessons_studies_is_named(declared, cli, edit, file, old, new, message):
+    edit(declared / file, old, new)
+    assert message in cli("experiments", "tiny", "sizes", fails=True).error
 
 
 def test_a_sweep_edited_by_hand_is_refused(declared, cli):

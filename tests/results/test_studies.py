@@ -53,6 +53,30 @@ def test_the_best_cell_of_each_side_decides(made_up, rival, verdict):
     assert claim.judge(record).verdict == verdict
 
 
+def test_to_be_best_a_cell_must_beat_a_noisy_rival_too(made_up):
+    record = made_up(a1=[0.700, 0.702, 0.704], a2=[0.660, 0.662, 0.664], a3=[0.58, 0.66, 0.73])
+    claim = SettingBeats("name", "text", None, these={"x": "1"})
+    assert claim.judge(record).verdict == "too close to call"
+
+
+@pytest.mark.parametrize("kind", [SettingBeats, MattersLess])
+@pytest.mark.parametrize(
+    ("these", "those", "verdict"), [("a", "b", "holds"), ("b", "a", "reversed")]
+)
+def test_diverging_loses_and_is_never_averaged_in(made_up, kind, these, those, verdict):
+    record = made_up(a1=[0.2, 0.2, 0.2], b1=[0.9, 0.9, None])
+    outcome = kind("name", "text", None, these={"line": these}, those={"line": those}).judge(record)
+    assert outcome.verdict == verdict
+    assert "diverged in 1 of 3" in outcome.evidence
+
+
+def test_a_fall_to_a_named_cell_minds_its_direction(made_up):
+    record = made_up(a1=[0.7] * 2, a2=[0.6] * 2, b1=[0.2] * 2, b2=[0.7] * 2)
+    claim = MattersLess("name", "text", None, these={"line": "a"}, those={"line": "b"})
+    assert claim.judge(record).verdict == "holds"
+    assert replace(claim, at={"x": "2"}).judge(record).verdict == "reversed"
+
+
 def test_a_cell_that_ever_diverged_ranks_last(made_up):
     record = made_up(a1=[0.9, 0.9, None], a2=[0.2, 0.2, 0.2])
     assert [row[1:3] for row in ranking_rows(record)][2] == ["1", "diverged in 1 of 3"]
