@@ -47,9 +47,8 @@ def experiments(
         estimates = [queue.seconds_needed(task) for task, _ in plan]
         say(f"To train on {runner.device}: {count(sum(len(jobs_in(t)) for t, _ in plan), 'run')}")
         for (task, reason), seconds in zip(plan, estimates, strict=True):
-            say(
-                f"  {task.label:<44}{duration(seconds) if jobs_in(task) else 'not timed':>11}  {reason}"
-            )
+            time = duration(seconds) if jobs_in(task) else "not timed"
+            say(f"  {task.label:<44}{time:>11}  {reason}")
         say(f"About {duration(sum(estimates))} in all. Ctrl-C is safe: the same command resumes.\n")
         for task, _ in plan:
             say(f"Published in {shown_path(_carry_out(task, queue))}\n")

@@ -64,6 +64,7 @@ class Experiment(Recipe):
         check_name(self.name)
         check_seeds(self.seeds)
         require(self.quick_epochs >= 1, f"quick_epochs must be at least 1: {self.quick_epochs}.")
+        self.recipe("laptop")  # building it checks it
         # A variant inherits its parent's `laptop`, which must not quietly undo its change.
         require(
             self.laptop is None
@@ -75,7 +76,6 @@ class Experiment(Recipe):
             f"The laptop field of {self.name} must have the same layers as its model, none wider, "
             "and no more epochs. Change it to match, or set laptop=None.",
         )
-        self.recipe("laptop")  # building it checks it
 
     @property
     def published_scales(self) -> tuple[Scale, ...]:
