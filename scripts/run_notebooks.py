@@ -26,7 +26,8 @@ def execute(notebook: Any, folder: Path, before: str = "") -> None:
     """Run every cell in a new kernel. An error, or a deprecation warning of ours, stops it."""
     notebook.cells.insert(0, nbformat.v4.new_code_cell(f"{STRICT}\n{before}"))
     try:
-        NotebookClient(notebook, timeout=600, record_timing=False).execute(cwd=folder)
+        client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)
+        client.execute(cwd=folder)
     finally:
         del notebook.cells[0]
     for number, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), start=1):

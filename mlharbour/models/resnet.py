@@ -36,7 +36,7 @@ def resnet(
     input_shape: tuple[int, int, int] = (3, 32, 32),
     class_count: int = 10,
 ) -> nn.Sequential:
-    """Three stages of `blocks` blocks, at 16, 32 and 64 channels times `widen`."""
+    """Three stages of blocks, at 16, 32 and 64 channels times `widen`."""
     channels = 16
     model = nn.Sequential(
         nn.Conv2d(input_shape[0], channels, kernel_size=3, padding=1, bias=False),
@@ -46,9 +46,8 @@ def resnet(
     for stage, width in enumerate([16 * widen, 32 * widen, 64 * widen]):
         if stage > 0:
             model.append(nn.MaxPool2d(2))
-        if (
-            width != channels
-        ):  # a block keeps its width, so change it between stages
+        # A block keeps its width, so the width changes between stages.
+        if width != channels:
             model.append(nn.Conv2d(channels, width, kernel_size=1, bias=False))
             channels = width
         for _ in range(blocks):
