@@ -80,7 +80,7 @@ def _plain_markdown(text: str) -> str:
     text = re.sub(r'<a href="(?!https?:)[^"]*">(.*?)</a>', r"\1", text)
     text = re.sub(r"(?<=\))\{ [^{}]*\}| \{#[\w-]+\}", "", text)  # attributes of images and headings
     text = re.sub(r"^```python title=.*$", "```python", text, flags=re.MULTILINE)
-    text = re.sub(r"^(.+)\n:   ", r"-   \1: ", text, flags=re.MULTILINE)  # a definition list
+    text = re.sub(r"^(.+)\n:   ", r"-   **\1** ", text, flags=re.MULTILINE)  # a definition list
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 

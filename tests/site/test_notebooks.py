@@ -41,8 +41,9 @@ def small(dataset, shape, convert):
 
 small(torchvision.datasets.CIFAR10, (32, 32, 3), lambda array: array)
 small(torchvision.datasets.MNIST, (28, 28), torch.tensor)
-del numpy, torch, torchvision, sys
 """
+# In a namespace of its own, so that it cannot stand in for an import that a notebook forgot.
+SMALL_DATASETS = f"exec({SMALL_DATASETS!r}, {{}})"
 
 
 @pytest.fixture(scope="module")
