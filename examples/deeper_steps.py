@@ -61,10 +61,9 @@ class InMemory:
     def in_order(
         self, images: Tensor, labels: Tensor
     ) -> Iterator[tuple[Tensor, Tensor]]:
-        for batch, answers in zip(
-            images.split(100), labels.split(100), strict=True
-        ):
-            yield self.normalised(batch), answers
+        for start in range(0, len(labels), 100):
+            batch = slice(start, start + 100)
+            yield self.normalised(images[batch]), labels[batch]
 
 
 # %% training batches
@@ -79,6 +78,7 @@ def training_batches(
         images = crop(images, padding, top, left)
         if config.flip:
             heads = torch.rand(count, 1, 1, 1, device=device) < 0.5
+            # For each image, the mirrored one on heads and the original on tails.
             images = torch.where(heads, images.flip(3), images)
         shares = torch.ones(count)  # all of the image itself: no blend
         if config.mixup:
@@ -114,7 +114,7 @@ def fit(model: nn.Module, data: InMemory, config: Config, path: str) -> History:
             loss.backward()
             optimizer.step()
             schedule.step()  # after every batch, not every epoch
-            totals[0] += loss.detach() * len(images)
+            totals[0] += loss.detach() * len(images)  # detach: only the value
             totals[1] += (logits.argmax(dim=1) == targets.argmax(dim=1)).sum()
 
         mean_loss, accuracy = (totals / count).tolist()
