@@ -45,7 +45,8 @@ def experiments(
 
     with options.stopping_cleanly():
         estimates = [queue.seconds_needed(task) for task, _ in plan]
-        say(f"To train on {runner.device}: {count(sum(len(jobs_in(t)) for t, _ in plan), 'run')}")
+        runs = sum(len(jobs_in(task)) for task, _ in plan)
+        say(f"To train on {runner.device}: {count(runs, 'run')}")
         for (task, reason), seconds in zip(plan, estimates, strict=True):
             time = duration(seconds) if jobs_in(task) else "not timed"
             say(f"  {task.label:<44}{time:>11}  {reason}")
