@@ -31,6 +31,7 @@ fashion_resnet14 = Experiment(
     augmentation=Augmentation(crop_padding=1, flip=True, mixup=0.2),
     keep="best",
     quick_epochs=10,
+    on_request=True,
     publish_weights=("full",),
 )
 

@@ -134,6 +134,19 @@ class Course:
     def shown_runs(self, experiment: Experiment) -> list[Run]:
         return self.published.runs(experiment, self.shown_scale(experiment))
 
+    def awaits(self, experiment: Experiment) -> bool:
+        """True for an experiment that is trained only on request, until it has been."""
+        return experiment.on_request and not self.published.has(experiment, "full")
+
+    @property
+    def testable_claims(self) -> list[AnyClaim]:
+        """A claim can be declared before an `on_request` run, and waits for it."""
+        return [
+            claim
+            for claim in self.claims.values()
+            if not (isinstance(claim, Claim) and any(map(self.awaits, claim.experiments)))
+        ]
+
     def inputs(self, measurement: Measurement) -> dict[str, Run]:
         scale = self.shown_scale(measurement)
         return {each.name: self.published.runs(each, scale)[0] for each in measurement.inputs}
@@ -149,13 +162,8 @@ class Course:
         scale = self.shown_scale(claim)
         if isinstance(claim, Exceeds):
             return claim.judge(self.measured(claim.measurement)), ""
-        used: list[Experiment] = []
-
-        def runs_of(experiment: Experiment) -> list[Run]:
-            used.append(experiment)
-            return self.published.runs(experiment, scale)
-
-        finding = claim.judge(runs_of)
+        used = claim.experiments
+        finding = claim.judge(lambda experiment: self.published.runs(experiment, scale))
         size = "Laptop" if any(each.scale_for(scale) == "laptop" for each in used) else "Full"
         return finding, f"{size} scale, {count(min(len(each.seeds) for each in used), 'seed')}."
 

@@ -30,12 +30,12 @@ def check() -> None:
             for problem, pages in pages_by_problem.items()
         ]
         raise HarbourError("\n".join([f"the check found {count(len(lines), 'problem')}.", *lines]))
-    for claim in course.claims.values():
+    for claim in course.testable_claims:
         say(f"{course.judge(claim)[0].verdict:>17}  {claim.statement}")
     records = len(course.published.folders()) + len(course.studies.paths())
     say(
         f"\n{count(records, 'record')} fresh and whole, "
-        f"{count(len(course.claims), 'claim')} as the pages expect."
+        f"{count(len(course.testable_claims), 'claim')} as the pages expect."
     )
 
 
@@ -81,5 +81,5 @@ def _page_problems(course: Course) -> Iterator[Problem]:
         cited |= page.cited_claims
         for problem in page.problems:
             yield problem, path.relative_to(course.root).as_posix()
-    for name in sorted(set(course.claims) - cited):
+    for name in sorted({claim.name for claim in course.testable_claims} - cited):
         yield f"No page cites the claim {name!r}. Cite it, or delete it.", ""

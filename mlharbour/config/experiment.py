@@ -56,7 +56,7 @@ class Experiment(Recipe):
     quick_epochs: int = 20  # chosen so that --quick takes a minute or two
     seeds: tuple[int, ...] = (0,)  # the seeds that are published, all of them
     publish_weights: tuple[Scale, ...] = ()  # the scales whose first seed keeps its weights
-    on_request: bool = False  # needs a GPU or more data: trained only when named
+    on_request: bool = False  # trained only when named; until then, pages give its command
     smoke_model: Model | None = None  # stands in for a model that no smoke run could finish
 
     def check(self) -> None:

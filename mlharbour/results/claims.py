@@ -33,6 +33,14 @@ class Statement:
 class Claim(Statement, ABC):
     subject: Experiment
 
+    @property
+    def experiments(self) -> list[Experiment]:
+        """The subject, and any that it is compared with."""
+        groups = [
+            each if isinstance(each, tuple | list) else [each] for each in vars(self).values()
+        ]
+        return [each for group in groups for each in group if isinstance(each, Experiment)]
+
     @abstractmethod
     def judge(self, runs_of: RunsOf) -> Finding: ...
 

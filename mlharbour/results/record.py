@@ -84,11 +84,6 @@ class Record(Checked):
         )
 
     @property
-    def kept_epoch(self) -> Epoch:
-        """The epoch whose weights were scored and saved."""
-        return best_epoch(self.history) if self.config.keep == "best" else self.history[-1]
-
-    @property
     def is_trial(self) -> bool:
         """A trial helps to make a choice, so it is judged on validation and never published."""
         return self.quick or bool(self.overrides) or self.scale == "smoke"

@@ -57,7 +57,6 @@ FIELDS: dict[str, Field] = {
     "test_mistakes": _mean(
         lambda record: (1 - record.test_accuracy) * record.images["test"], _whole
     ),
-    "kept_epoch": lambda runs: str(runs[0].record.kept_epoch.epoch),
     "lowest_late_val_accuracy": _lowest_late_score,
     "swing": lambda runs: points(swing(runs[0])),
     "first_train_loss": _mean(lambda record: record.history[0].train_loss, _loss),
@@ -69,7 +68,6 @@ FIELDS: dict[str, Field] = {
     "validation_images": _mean(lambda record: record.images["validation"], _whole),
     "test_images": _mean(lambda record: record.images["test"], _whole),
     "train_time": _mean(lambda record: record.train_seconds, duration),
-    "tflop": _mean(lambda record: record.train_flops / 1e12, _whole),
     "seeds": lambda runs: str(len(runs)),
     "versions": lambda runs: runs[0].record.provenance.software,
     "classes": lambda runs: repr(list(runs[0].record.classes)),
@@ -96,5 +94,4 @@ def scale(page: Page, name: str) -> str:
 
 def is_trained(page: Page, name: str) -> bool:
     """False only for an `on_request` experiment with no record. Any other must have one."""
-    experiment = page.course.experiment(name)
-    return not experiment.on_request or page.course.published.has(experiment, "full")
+    return not page.course.awaits(page.course.experiment(name))

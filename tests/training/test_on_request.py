@@ -54,7 +54,7 @@ def small_files(data_folder, monkeypatch):
 
 def test_they_are_trained_only_when_named(real_course):
     on_request = {each.name for each in real_course.experiments.values() if each.on_request}
-    assert on_request == set(PAGES)
+    assert on_request >= set(PAGES)
     for names in ([], ["batch_norm", "going_deeper"]):
         assert not on_request & {each.name for each in queue.select(real_course, names).experiments}
 
@@ -84,6 +84,18 @@ def test_a_page_gives_the_command_until_there_is_a_record_and_then_shows_it(
     if name == "five-conv-svhn":
         assert set(run.predictions["test"].labels) == {0, 9}
         assert f">{name}</a>" in rendered("results.md").markdown
+
+
+def test_a_claim_waits_for_an_experiment_that_is_on_request(course, cli, edit):
+    script = course / "experiments" / "small.py"
+    edit(script, 'name="sized",', 'name="sized", on_request=True,')
+    edit(script, 'laptop=Laptop(layers=(2, "M", "D", "M"), epochs=1), ', "")
+    edit(script, "sized])", 'sized], claims=[Beats("wins", "It wins", tiny, rivals=(sized,))])')
+    edit(script, "import Lesson", "import Lesson\nfrom mlharbour.results.claims import Beats")
+    cli("experiments")
+    assert "1 record fresh and whole, 0 claims" in cli("check").output
+    cli("experiments", "sized")
+    assert "No page cites the claim 'wins'" in cli("check", fails=True).error
 
 
 def test_digits_are_never_flipped(course_copy, cli):
