@@ -25,7 +25,7 @@ print("wrong:", log_accuracy(right, 100, reset=False))
 print("right:", log_accuracy(right, 100, reset=True))
 
 # %% eval
-model.train()  # the mode that training leaves a model in
+model.train()  # as if eval() had never been called
 print("wrong:", accuracy(*answers(model, test_loader)))
 model.eval()
 print("right:", accuracy(*answers(model, test_loader)))

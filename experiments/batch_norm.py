@@ -69,7 +69,13 @@ lesson = Lesson(
     sweeps=[rates, starts, activations, dropouts],
     claims=[
         Reaches("five-conv-reaches-70", "The network passes 70%", five_conv, accuracy=0.7),
-        Beats("norm-helps", "Batch norm raises the test accuracy", five_conv, rivals=(no_norm,)),
+        Beats(
+            "norm-helps",
+            "With dropout, batch norm raises the test accuracy",
+            five_conv,
+            rivals=(no_norm,),
+        ),
+        Beats("norm-helps-alone", "Without dropout, it does too", no_dropout, rivals=(plain,)),
         MattersLess(
             "norm-allows-high-rates",
             "Batch norm allows a higher learning rate",

@@ -75,7 +75,12 @@ lesson = Lesson(
             higher="on the half that picked",
             lower="on the other half",
         ),
-        Beats("crops-help", "Real crops beat flips alone", model_e, rivals=(model_e_flip_only,)),
+        Beats(
+            "crops-help",
+            "Adding real crops to the flips helps",
+            model_e,
+            rivals=(model_e_flip_only,),
+        ),
         Beats(
             "flips-help", "Flips alone beat no augmentation", model_e_flip_only, rivals=(model_d,)
         ),

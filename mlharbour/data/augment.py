@@ -30,7 +30,12 @@ def crop(images: Tensor, padding: int, top: Tensor, left: Tensor) -> Tensor:
 
 
 # %% mix up
-def mix_up(images: Tensor, labels: Tensor, shares: Tensor, classes: int) -> tuple[Tensor, Tensor]:
+def mix_up(
+    images: Tensor,
+    labels: Tensor,
+    shares: Tensor,
+    classes: int,
+) -> tuple[Tensor, Tensor]:
     """Blend each image with the one before it, and their labels likewise."""
     # The batch is already shuffled, so a neighbour is as random a partner as any.
     targets = torch.nn.functional.one_hot(labels, classes).float()

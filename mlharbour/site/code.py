@@ -4,6 +4,7 @@ import ast
 import re
 import shlex
 from dataclasses import asdict
+from pathlib import Path
 
 from mlharbour.config import PlainCNN, Recipe
 from mlharbour.config.checked import require
@@ -121,7 +122,7 @@ def _written_out(model: PlainCNN, recipe: Recipe) -> str:
             height, width = height // 2, width // 2
             lines.append(f"nn.MaxPool2d(2),  # now {channels} channels of {height}x{width}")
         elif layer == "D":
-            lines.append(f"nn.Dropout({model.dropout:g}),")
+            lines.append(f"nn.Dropout({model.dropout}),")
         else:
             norm = f" nn.BatchNorm2d({layer})," if model.batch_norm else ""
             convolution = f"nn.Conv2d({channels}, {layer}, kernel_size=3, padding=1),"
@@ -142,6 +143,8 @@ def _shown_recipe(page: Page, name: str) -> Recipe:
 
 
 def _read(page: Page, path: str) -> str:
-    file = page.course.root / path
+    # The package's code is shown as it is installed, since that is the code that trains.
+    root = Path(__file__).parents[2] if path.startswith("mlharbour/") else page.course.root
+    file = root / path
     require(file.is_file(), f"There is no file {path}.")
     return file.read_text(encoding="utf-8-sig")

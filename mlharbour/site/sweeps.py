@@ -10,7 +10,7 @@ from markupsafe import Markup
 from mlharbour.config.checked import require
 from mlharbour.errors import unknown
 from mlharbour.results import sweep_plot
-from mlharbour.results.statistics import image_margin
+from mlharbour.results.statistics import image_margin, seed_margin
 from mlharbour.results.sweeps import CellResult, SweepRecord, ranking_rows
 from mlharbour.site import markup
 from mlharbour.site.curves import history_plots
@@ -29,14 +29,15 @@ def sweep(page: Page, name: str) -> Markup:
     heading, *rows = ranking_rows(record)
     how = Markup(
         "{} at {} scale, {} on {} images, on {} in {}. "
-        "Every run is in {}, which this command writes:"
+        "The ± allows for the seeds. A few that disagree make it very wide, so that even a low "
+        "mean can be too close to call. Every run is in {}, which this command writes:"
     ).format(
         record.experiment,
         record.scale,
         count(first.config.epochs, "epoch"),
         _FIELDS["train_images"](best),
         hardware(first.provenance),
-        first.provenance.precision,
+        f"{first.provenance.precision[-2:]}-bit numbers",
         markup.link(page.url(page.course.studies.path(declared)), "its record"),
     )
     return markup.division(
@@ -45,7 +46,7 @@ def sweep(page: Page, name: str) -> Markup:
             "one-plot", page.drawn_plot(f"{name}.png", sweep_plot.sweep_plot(record), description)
         ),
         markup.folded(
-            f"The table of {count(len(record.trials), 'run')}, and how to repeat them",
+            f"The figures of these {count(len(record.trials), 'run')}, and how to repeat them",
             markup.table(heading, rows, text_columns=len(best.cell))
             + markup.note(how)
             + markup.printed(f"mlharbour sweep {name} --precision {first.provenance.precision}"),
@@ -90,13 +91,13 @@ def _record(page: Page, name: str) -> SweepRecord:
     return page.course.studies.sweep(page.course.sweep(name))
 
 
-def _false_alarms(cell: CellResult) -> str:
+def _pairs_that_differ(cell: CellResult) -> str:
     """How many pairs of seeds a test on the images alone would take for different models."""
     pairs = list(combinations(cell.trials, 2))
-    alarms = sum(
+    flagged = sum(
         abs(a.val_accuracy - b.val_accuracy) > image_margin(a.correct - b.correct) for a, b in pairs
     )
-    return f"{alarms} of the {len(pairs)} pairs"
+    return f"{flagged} of the {len(pairs)} pairs"
 
 
 def _train_images(cell: CellResult) -> str:
@@ -108,13 +109,14 @@ _FIELDS: dict[str, Callable[[CellResult], str]] = {
     "val_accuracy": lambda cell: percent(cell.accuracy.value),
     "train_accuracy": lambda cell: percent(cell.train_accuracy),
     "mean_and_margin": lambda cell: cell.text,
-    "gap": lambda cell: points(cell.train_accuracy - cell.accuracy.value),
     "best_seed": lambda cell: percent(max(cell.scores)),
     "worst_seed": lambda cell: percent(min(cell.scores)),
     "span": lambda cell: f"from {percent(min(cell.scores))} to {percent(max(cell.scores))}",
     "range": lambda cell: points(max(cell.scores) - min(cell.scores)),
+    "seed_margin": lambda cell: points(seed_margin(cell.scores)),
+    "batch_size": lambda cell: str(cell.trials[0].config.batch_size),
     "deviation": lambda cell: points(stdev(cell.scores)),
-    "false_alarms": _false_alarms,
+    "pairs_that_differ": _pairs_that_differ,
     "seeds": lambda cell: str(len(cell.trials)),
     "epochs": lambda cell: str(cell.trials[0].config.epochs),
     "train_images": _train_images,

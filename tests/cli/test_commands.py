@@ -121,7 +121,7 @@ def test_compare_takes_names_or_folders_and_never_mixes_scales(course, cli):
 
 
 def test_every_experiment_runs_at_smoke_scale(real_course, course_copy, cli):
-    cli("run", *real_course.experiments, "--scale", "smoke")
+    cli("run", *real_course.experiments, "--scale", "smoke", "--set", "epochs=1")
     assert len(own_folders(course_copy / "runs")) == len(real_course.experiments)
 
 
