@@ -46,7 +46,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     repository = _repository(config)
     pages.clear()
     for file in files.documentation_pages():
-        to_root = "../" * file.url.count("/")
+        to_root = "../" * file.url.removeprefix("./").count("/")
         pages[file.src_uri] = render_page(course, course.docs / file.src_uri, to_root, repository)
     drawn = {path: content for page in pages.values() for path, content in page.files.items()}
     for path, content in drawn.items():
@@ -85,7 +85,7 @@ def _dressed_notebook(html: str, page: Page) -> str:
     html = re.sub(r"<(script|style)\b.*?</\1>", "", html, flags=re.DOTALL)
     # Material colours code, and gives it a copy button, where it finds this markup.
     html = re.sub(
-        r'<div class="highlight-ipynb[^"]*"><pre>(.*?)</pre>',
+        r'<div class="highlight[^"]*"><pre>(.*?)</pre>',
         r'<div class="highlight"><pre><code>\1</code></pre>',
         html,
         flags=re.DOTALL,
