@@ -31,7 +31,6 @@ fashion_resnet14 = Experiment(
     augmentation=Augmentation(crop_padding=1, flip=True, mixup=0.2),
     keep="best",
     quick_epochs=10,
-    on_request=True,
     publish_weights=("full",),
 )
 
@@ -40,6 +39,7 @@ fashion_no_mixup = replace(
     name="fashion-resnet14-no-mixup",
     augmentation=replace(fashion_resnet14.augmentation, mixup=0.0),
     publish_weights=(),
+    on_request=True,
 )
 
 cifar_resnet26 = replace(
@@ -50,6 +50,7 @@ cifar_resnet26 = replace(
     epochs=45,
     augmentation=Augmentation(crop_padding=3, flip=True, mixup=0.2),
     quick_epochs=5,
+    on_request=True,
 )
 
 wrn = replace(
