@@ -39,7 +39,6 @@ fashion_no_mixup = replace(
     name="fashion-resnet14-no-mixup",
     augmentation=replace(fashion_resnet14.augmentation, mixup=0.0),
     publish_weights=(),
-    on_request=True,
 )
 
 cifar_resnet26 = replace(
