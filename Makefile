@@ -54,5 +54,5 @@ site: assets ## build the site to deploy, in site/
 serve: assets ## serve the site, with your own runs, at http://127.0.0.1:8000/
 	$(BIN)/mkdocs serve
 
-bench: setup ## compare the trainer's speed with a bare loop (needs CIFAR-10 and an idle CPU)
-	$(BIN)/python benchmarks/epoch_speed.py
+bench: setup ## race the trainer against the textbook loop (needs CIFAR-10 and an idle machine; COMPILED=1)
+	$(BIN)/python benchmarks/trainer_speed.py $(if $(filter-out 0,$(COMPILED)),--compiled)

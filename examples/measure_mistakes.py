@@ -8,8 +8,9 @@ from statistics import fmean
 import torch
 from mlharbour.config import Recipe
 from mlharbour.data.batches import Batches
-from mlharbour.data.loading import load_splits
+from mlharbour.data.loading import splits_of
 from mlharbour.results.measurements import Figures
+from mlharbour.results.record import validated
 from mlharbour.results.run import Run
 from mlharbour.training.build import load_model
 from mlharbour.training.trainer import Trainer
@@ -35,7 +36,10 @@ def measure(runs: Mapping[str, Run]) -> Figures:
 
 def counters(name: str, run: Run) -> Figures:
     images = run.record.images["validation"]
-    right = [round(epoch.val_accuracy * images) for epoch in run.record.history]
+    right = [
+        round(validated(epoch.val_accuracy) * images)
+        for epoch in run.record.history
+    ]
     return {
         f"{name} log, never reset": mistakes.log_accuracy(
             right, images, reset=False
@@ -46,7 +50,7 @@ def counters(name: str, run: Run) -> Figures:
 
 def scoring(run: Run) -> Figures:
     recipe, model = run.record.config, load_model(run)
-    test = load_splits(recipe.dataset, recipe.train_images).test
+    test = splits_of(recipe).test
     loader = list(Batches(test, recipe, CPU, torch.contiguous_format).in_order())
     logits, labels = mistakes.answers(model, loader)
     last = len(labels) % recipe.batch_size or recipe.batch_size
@@ -83,12 +87,12 @@ def scoring(run: Run) -> Figures:
 def picking(recipe: Recipe) -> Figures:
     """No record has a test score for each epoch, so train some and peek."""
     recipe = replace(recipe, epochs=PICKING_EPOCHS)
-    splits = load_splits(recipe.dataset, recipe.train_images)
+    splits = splits_of(recipe)
     figures: dict[str, list[float]] = defaultdict(list)
     for seed in range(PICKING_SEEDS):
         trainer, validation, rows = Trainer(recipe, splits, seed, CPU), [], []
         for epoch in range(1, recipe.epochs + 1):
-            validation.append(trainer.run_epoch(epoch).val_accuracy)
+            validation.append(validated(trainer.run_epoch(epoch).val_accuracy))
             logits, labels = mistakes.answers(
                 trainer.model, trainer.test.in_order()
             )

@@ -1,7 +1,7 @@
 """A course is a folder: its experiment scripts, its pages, and its runs."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from mlharbour.config import Experiment, Scale, Sweep
 from mlharbour.config.checked import require
-from mlharbour.errors import HarbourError, unknown
+from mlharbour.errors import HarbourError, named
 from mlharbour.results.claims import Claim, Finding
 from mlharbour.results.measurements import Exceeds, Measurement, MeasurementRecord
 from mlharbour.results.published import Published
@@ -113,16 +113,16 @@ class Course:
         return _by_name("claim", (each for lesson in lessons for each in lesson.claims))
 
     def experiment(self, name: str) -> Experiment:
-        return _named("experiment", name, self.experiments)
+        return named("experiment", name, self.experiments)
 
     def sweep(self, name: str) -> Sweep:
-        return _named("sweep", name, self.sweeps)
+        return named("sweep", name, self.sweeps)
 
     def measurement(self, name: str) -> Measurement:
-        return _named("measurement", name, self.measurements)
+        return named("measurement", name, self.measurements)
 
     def claim(self, name: str) -> AnyClaim:
-        return _named("claim", name, self.claims)
+        return named("claim", name, self.claims)
 
     def shown_scale(self, item: Experiment | Measurement | AnyClaim) -> Scale:
         """The scale at which pages show the first lesson that declares this."""
@@ -189,9 +189,3 @@ def _by_name(kind: str, items: Iterable[Named]) -> dict[str, Named]:
             f"Two different {kind}s are both named {item.name!r}.",
         )
     return found
-
-
-def _named(kind: str, name: str, choices: Mapping[str, Named]) -> Named:
-    if name not in choices:
-        raise unknown(kind, name, choices)
-    return choices[name]

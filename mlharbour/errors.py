@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class HarbourError(Exception):
@@ -17,3 +20,9 @@ def unknown(
     if nearest := get_close_matches(name.lower(), meanings, n=1, cutoff=0.5):
         return HarbourError(f"Unknown {kind} {name!r}. Did you mean {meanings[nearest[0]]!r}?")
     return HarbourError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")
+
+
+def named(kind: str, name: str, choices: Mapping[str, T]) -> T:
+    if name not in choices:
+        raise unknown(kind, name, choices)
+    return choices[name]

@@ -26,7 +26,7 @@ def experiments(
     ] = None,
     scale: options.ScaleOption = None,
     device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "fp32",
+    precision: options.PrecisionOption = "auto",
     force: Annotated[bool, Option("--force", help="Retrain what is up to date, too.")] = False,
     max_minutes: options.MinutesOption = None,
 ) -> None:

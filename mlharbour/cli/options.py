@@ -30,7 +30,7 @@ SetOption = Annotated[
 ]
 DeviceOption = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 PrecisionOption = Annotated[
-    str, Option(help="fp32, or bf16, which trains faster on hardware that is built for it.")
+    str, Option(help="fp32, bf16, or auto: bf16 on a CUDA GPU that is built for it.")
 ]
 OutOption = Annotated[Path | None, Option(help="Where runs are kept. By default, runs/.")]
 MinutesOption = Annotated[
@@ -48,8 +48,8 @@ def set_up(
     minutes: float | None,
 ) -> tuple["Runner", Scale]:
     from mlharbour.training.device import choose_device, default_scale
-    from mlharbour.training.precision import parse_precision
     from mlharbour.training.runner import Runner
+    from mlharbour.training.speedups import parse_precision
 
     require(minutes is None or minutes > 0, f"--max-minutes must be above 0, not {minutes}.")
     out = out or course.own_runs

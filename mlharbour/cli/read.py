@@ -13,7 +13,7 @@ from mlharbour.config.job import Job
 from mlharbour.console import console, say, shown_path
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError
-from mlharbour.results.comparison import accuracy_text, comparison, fair_split
+from mlharbour.results.comparison import accuracy_text, comparison, fair_split, validation_text
 from mlharbour.results.own import own_folders
 from mlharbour.results.published import staleness
 from mlharbour.results.run import Run, read_run
@@ -44,7 +44,7 @@ def list_experiments() -> None:
     if folders := own_folders(course.own_runs):
         say("\nYour runs, newest first, with their validation accuracy:")
         for folder in folders:
-            say(f" {accuracy_text([read_run(folder)], 'validation')}  {shown_path(folder)}")
+            say(f" {validation_text(read_run(folder))}  {shown_path(folder)}")
 
 
 def compare(

@@ -35,7 +35,7 @@ def sweep(
     scale: options.ScaleOption = None,
     quick: Annotated[bool, Option("--quick", help="Short runs on a subset.")] = False,
     device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "fp32",
+    precision: options.PrecisionOption = "auto",
     out: options.OutOption = None,
     max_minutes: options.MinutesOption = None,
     publish: options.PublishOption = False,

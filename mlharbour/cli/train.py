@@ -25,7 +25,7 @@ def run(
     seed: Annotated[int | None, Option(help="By default, the experiment's first seed.")] = None,
     settings: options.SetOption = None,
     device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "fp32",
+    precision: options.PrecisionOption = "auto",
     out: options.OutOption = None,
     quick: Annotated[
         bool,
@@ -93,9 +93,12 @@ def train_job(runner: "Runner", job: Job, *, again: bool = False) -> Run:
         options.stop_for_time()
     record = finished.record
     scores = f"Training {percent(record.train_accuracy)}"
-    scores += f", validation {accuracy_text([finished], 'validation')}"
+    if record.config.hold_out:
+        scores += f", validation {accuracy_text([finished], 'validation')}"
     if not record.is_trial:  # a test score on show would tempt us to choose by it
         scores += f", test {accuracy_text([finished])}"
+        if record.plain_test_accuracy is not None:
+            scores += f" ({percent(record.plain_test_accuracy)} without test-time augmentation)"
     say(f"{scores}, in {duration(record.train_seconds)}")
     say(f"Saved in {shown_path(finished.folder)}")
     return finished

@@ -1,8 +1,8 @@
 """What an experiment is. Plain data: nothing here imports torch."""
 
 from mlharbour.config.experiment import Experiment, Laptop, Scale
-from mlharbour.config.models import FiveConv, MnistCNN, PlainCNN, ResNet, TwoBlocks
-from mlharbour.config.recipe import Augmentation, Optimizer, Recipe
+from mlharbour.config.models import FiveConv, MnistCNN, PlainCNN, ResNet, SpeedNet, TwoBlocks
+from mlharbour.config.recipe import Augmentation, NonFilters, Optimizer, Recipe
 from mlharbour.config.sweep import Sweep
 
 __all__ = [
@@ -11,11 +11,13 @@ __all__ = [
     "FiveConv",
     "Laptop",
     "MnistCNN",
+    "NonFilters",
     "Optimizer",
     "PlainCNN",
     "Recipe",
     "ResNet",
     "Scale",
+    "SpeedNet",
     "Sweep",
     "TwoBlocks",
 ]

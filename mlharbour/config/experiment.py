@@ -98,12 +98,14 @@ class Experiment(Recipe):
                 model=self.smoke_model or recipe.model,
                 train_images=SMOKE_IMAGES,
                 epochs=SMOKE_EPOCHS,
+                hold_out=True,
             )
         if quick:
             return replace(
                 recipe,
                 train_images=min(QUICK_IMAGES, recipe.train_images or QUICK_IMAGES),
                 epochs=min(self.quick_epochs, recipe.epochs),
+                hold_out=True,
             )
         return recipe
 

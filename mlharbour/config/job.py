@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mlharbour.config.checked import require
 from mlharbour.config.experiment import Experiment, Scale
@@ -26,7 +26,10 @@ class Job:
 
     @property
     def recipe(self) -> Recipe:
-        return apply_overrides(self.experiment.recipe(self.scale, quick=self.quick), self.overrides)
+        recipe = self.experiment.recipe(self.scale, quick=self.quick)
+        if self.overrides or self.in_sweep:  # a trial is judged on validation, so it needs some
+            recipe = replace(recipe, hold_out=True)
+        return apply_overrides(recipe, self.overrides)
 
     @property
     def label(self) -> str:

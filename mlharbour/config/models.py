@@ -81,7 +81,20 @@ class ResNet(Family):
         _check_dropout(self.dropout)
 
 
-Model = PlainCNN | FiveConv | TwoBlocks | MnistCNN | ResNet
+@dataclass(frozen=True, kw_only=True)
+class SpeedNet(Family):
+    family: Literal["speed_net"] = "speed_net"
+    widths: tuple[int, ...]
+    whiten: bool = True  # False leaves the first, fixed filters random
+    identity_start: bool = True
+    activation: Literal["gelu", "relu"] = "gelu"
+
+    def check(self) -> None:
+        require(len(self.widths) == 3, f"widths must be three numbers, not {len(self.widths)}.")
+        _check_widths(self.widths)
+
+
+Model = PlainCNN | FiveConv | TwoBlocks | MnistCNN | ResNet | SpeedNet
 
 
 def _check_widths(widths: tuple[int, ...]) -> None:

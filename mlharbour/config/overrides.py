@@ -20,6 +20,7 @@ _OPTIMIZERS = {
     "sgd": {"name": "sgd", "momentum": 0.0},
     "sgd-momentum": {"name": "sgd", "momentum": 0.9},
     "adam": {"name": "adam", "momentum": 0.0},
+    "muon": {"name": "muon", "momentum": 0.6},
 }
 
 
@@ -47,10 +48,6 @@ def _optimizer(text: str) -> dict[str, Any]:
     return _OPTIMIZERS[text.lower()]
 
 
-def _one_of(*choices: str) -> Callable[[str], str]:
-    return lambda text: choices[choices.index(text.lower())]
-
-
 @dataclass(frozen=True)
 class Key:
     place: str  # where the value goes in a recipe
@@ -58,23 +55,34 @@ class Key:
     expects: str
 
 
+def _choice(place: str, *choices: str) -> Key:
+    expects = f"{', '.join(choices[:-1])} or {choices[-1]}"
+    return Key(place, lambda text: choices[choices.index(text.lower())], expects)
+
+
 # Applied in this order, so `widths` follows `layers` and `flip` follows `augmentation`.
 KEYS = {
     "epochs": Key("epochs", int, "a whole number"),
     "batch_size": Key("batch_size", int, "a whole number"),
     "train_images": Key("train_images", int, "a whole number"),
-    "optimizer": Key("optimizer", _optimizer, "sgd, sgd-momentum or adam"),
+    "optimizer": Key("optimizer", _optimizer, "sgd, sgd-momentum, adam or muon"),
     "lr": Key("optimizer.lr", float, "a number such as 0.01"),
     "momentum": Key("optimizer.momentum", float, "a number such as 0.9"),
     "weight_decay": Key("optimizer.weight_decay", float, "a number such as 0.0005"),
-    "schedule": Key("schedule", _one_of("constant", "one-cycle"), "constant or one-cycle"),
-    "keep": Key("keep", _one_of("last", "best"), "last or best"),
+    "bias_lr": Key("non_filters.bias_lr", float, "a number such as 10"),
+    "head_lr": Key("non_filters.head_lr", float, "a number such as 100"),
+    "schedule": _choice("schedule", "constant", "one-cycle", "linear"),
+    "keep": _choice("keep", "last", "best"),
+    "label_smoothing": Key("label_smoothing", float, "a number such as 0.1"),
+    "test_looks": _choice("test_looks", "one", "mirror", "mirror-and-shift"),
     "layers": Key("model.layers", _layers, "widths, M and D, such as 32,M,D,64,M"),
     "widths": Key("model.widths", _widths, "a whole number for each convolution, or one for all"),
     "hidden": Key("model.hidden", int, "a whole number"),
     "dropout": Key("model.dropout", float, "a number such as 0.25"),
     "batch_norm": Key("model.batch_norm", _boolean, "true or false"),
-    "activation": Key("model.activation", _one_of("relu", "sigmoid"), "relu or sigmoid"),
+    "activation": _choice("model.activation", "relu", "sigmoid", "gelu"),
+    "whiten": Key("model.whiten", _boolean, "true or false"),
+    "identity_start": Key("model.identity_start", _boolean, "true or false"),
     "init_scale": Key("model.init_scale", float, "a number such as 0.1"),
     "blocks": Key("model.blocks", int, "a whole number"),
     "widen": Key("model.widen", int, "a whole number"),
@@ -82,6 +90,7 @@ KEYS = {
     "augmentation": Key("augmentation", _augmentation, "none, flip, crop or crop,flip"),
     "crop_padding": Key("augmentation.crop_padding", int, "a whole number"),
     "flip": Key("augmentation.flip", _boolean, "true or false"),
+    "alternate_flips": Key("augmentation.alternate_flips", _boolean, "true or false"),
     "mixup": Key("augmentation.mixup", float, "a number such as 0.2"),
 }
 _OTHER_NAMES = {"learning_rate": "lr", "channels": "widths", "filters": "widths"}
@@ -110,6 +119,7 @@ def apply_overrides(recipe: Recipe, overrides: Mapping[str, str]) -> Recipe:
             raise HarbourError(f"{name} must be {key.expects}, not {overrides[name]!r}.") from None
         section, _, field = key.place.rpartition(".")
         target = values[section] if section else values
+        require(target is not None, f"{name} is only for an experiment that has {section}.")
         require(
             section != "model" or hasattr(recipe.model, field),
             f"{name} cannot be set on a {recipe.model.family} model, which has "

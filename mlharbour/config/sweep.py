@@ -24,6 +24,7 @@ class Sweep:
     seeds: tuple[int, ...] = (0, 1, 2)
     scale: Scale = "laptop"
     quick: bool = False
+    one_at_a_time: bool = False  # an ablation: each key's first value, and each other one alone
     axes: Mapping[str, tuple[str, ...]] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -50,7 +51,11 @@ class Sweep:
 
     @property
     def cells(self) -> list[Cell]:
-        return [dict(zip(self.axes, row, strict=True)) for row in product(*self.axes.values())]
+        if not self.one_at_a_time:
+            return [dict(zip(self.axes, row, strict=True)) for row in product(*self.axes.values())]
+        whole = {key: values[0] for key, values in self.axes.items()}
+        changes = [{key: value} for key, values in self.axes.items() for value in values[1:]]
+        return [whole, *(whole | change for change in changes)]
 
     def job(self, cell: Cell, seed: int) -> Job:
         return Job(

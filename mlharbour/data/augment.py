@@ -1,4 +1,4 @@
-"""Crops, flips and MixUp for a whole batch at once, each image with its own draw."""
+"""Crops, flips and MixUp for many images at once, each with its own draw."""
 
 import torch
 from torch import Tensor
@@ -6,24 +6,39 @@ from torch import Tensor
 from mlharbour.config import Augmentation
 
 
-def augment(images: Tensor, augmentation: Augmentation, generator: torch.Generator) -> Tensor:
+def draw(order: Tensor, augmentation: Augmentation, epoch: int, seed: int) -> Tensor:
+    """A row for each image of an epoch: its crop's top and left, and 1 if it is mirrored."""
+    generator, count = torch.Generator().manual_seed(seed), len(order)
+    top, left = torch.randint(2 * augmentation.crop_padding + 1, (2, count), generator=generator)
+    if augmentation.alternate_flips:  # whatever was mirrored last epoch is not in this one
+        mirrored = (order + epoch) % 2
+    else:
+        mirrored = torch.randint(2, (count,), generator=generator)
+    return torch.stack([top, left, mirrored], dim=1)
+
+
+def augment(images: Tensor, augmentation: Augmentation, draws: Tensor) -> Tensor:
     """Does what `RandomCrop(size, padding)` and `RandomHorizontalFlip()` do to single images."""
-    count, padding = len(images), augmentation.crop_padding
-    if padding:
-        corners = torch.randint(2 * padding + 1, (2, count), generator=generator)
-        top, left = corners.to(images.device)
-        images = crop(images, padding, top, left)
+    top, left, mirrored = draws.T
+    if augmentation.crop_padding:
+        images = crop(images, augmentation.crop_padding, top, left, augmentation.border)
     if augmentation.flip:
-        heads = torch.rand(count, generator=generator) < 0.5
-        images = torch.where(heads.to(images.device)[:, None, None, None], images.flip(3), images)
+        images = torch.where(mirrored[:, None, None, None] == 1, images.flip(3), images)
     return images
 
 
 # %% crop
-def crop(images: Tensor, padding: int, top: Tensor, left: Tensor) -> Tensor:
-    """Give each image a black border, then cut out a window of its own size."""
+def crop(
+    images: Tensor,
+    padding: int,
+    top: Tensor,
+    left: Tensor,
+    border: str = "black",
+) -> Tensor:
+    """Give each image a border, then cut out a window of its own size."""
     count, _, height, width = images.shape
-    padded = torch.nn.functional.pad(images, [padding] * 4)
+    mode = "constant" if border == "black" else "reflect"
+    padded = torch.nn.functional.pad(images, [padding] * 4, mode)
     # Every possible window, with nothing copied: image, channel, top, left, y, x.
     windows = padded.unfold(2, height, 1).unfold(3, width, 1)
     return windows[torch.arange(count, device=images.device), :, top, left]

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor
 
 from mlharbour.config import Recipe
-from mlharbour.data.augment import augment, mix_up
+from mlharbour.data.augment import augment, draw, mix_up
 from mlharbour.data.splits import Split
 
 Batch = tuple[Tensor, Tensor]
 
 EVALUATION_BATCH_SIZE = 100  # small enough that a CPU keeps a layer's output in its cache
+IMAGES_PREPARED_AT_ONCE = 256  # a call costs nearly as much for a few images as for this many
 
 
 def batch_sizes(image_count: int, batch_size: int) -> list[int]:
@@ -38,23 +39,34 @@ class Batches:
         self._mean = 255 * torch.tensor(recipe.facts.mean, device=device)[:, None, None]
         self._std = 255 * torch.tensor(recipe.facts.std, device=device)[:, None, None]
 
-    def shuffled(self, order_seed: int, augmentation_seed: int) -> Iterator[Batch]:
+    def shuffled(self, order_seed: int, augmentation_seed: int, epoch: int = 1) -> Iterator[Batch]:
         """One epoch for training. With two seeds, turning augmentation on keeps the order."""
+        device, alpha = self.split.labels.device, self._augmentation.mixup
+        # All the epoch's luck is drawn on the CPU and sent over once, so a GPU never waits for it.
         order = torch.randperm(len(self.split), generator=torch.Generator().manual_seed(order_seed))
-        order = order.to(self.split.labels.device)
-        generator = torch.Generator().manual_seed(augmentation_seed)
-        mixer, alpha = np.random.default_rng(augmentation_seed), self._augmentation.mixup
-        for indices, labels in zip(
-            order.split_with_sizes(self.sizes),
-            self.split.labels[order].split_with_sizes(self.sizes),
-            strict=True,
-        ):
-            images = self.split.images.index_select(0, indices)
-            images = self._normalised(augment(images, self._augmentation, generator))
-            if alpha:
-                shares = torch.from_numpy(mixer.beta(alpha, alpha, len(labels))).float()
-                images, labels = mix_up(images, labels, shares.to(images.device), self._class_count)
+        draws = draw(order, self._augmentation, epoch, augmentation_seed).to(device)
+        batches = self._prepared(order.to(device), draws)
+        if not alpha:
+            yield from batches
+            return
+        shares = np.random.default_rng(augmentation_seed).beta(alpha, alpha, len(order))
+        by_batch = torch.from_numpy(shares).float().to(device).split_with_sizes(self.sizes)
+        for batch, its_shares in zip(batches, by_batch, strict=True):
+            images, labels = mix_up(*batch, its_shares, self._class_count)
             yield images.contiguous(memory_format=self._layout), labels
+
+    def _prepared(self, order: Tensor, draws: Tensor) -> Iterator[Batch]:
+        at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self.sizes[0]), 0
+        for first in range(0, len(self.sizes), at_once):
+            sizes = self.sizes[first : first + at_once]
+            part = slice(start, start + sum(sizes))
+            start = part.stop
+            images = self.split.images.index_select(0, order[part])
+            images = self._normalised(augment(images, self._augmentation, draws[part]))
+            labels = self.split.labels[order[part]]
+            yield from zip(
+                images.split_with_sizes(sizes), labels.split_with_sizes(sizes), strict=True
+            )
 
     def in_order(self) -> Iterator[Batch]:
         """For scoring: never shuffled and never augmented."""
@@ -62,8 +74,12 @@ class Batches:
             batch = slice(start, start + EVALUATION_BATCH_SIZE)
             yield self._normalised(self.split.images[batch]), self.split.labels[batch]
 
+    def sample(self, count: int) -> Tensor:
+        """About this many images, evenly spread, since a split may be sorted by class."""
+        return self._normalised(self.split.images[:: max(1, len(self.split) // count)])
+
     def _normalised(self, images: Tensor) -> Tensor:
         # Naming the format gives fresh strides. Without it, a one-channel image that was once
-        # permuted can pass for channels_last: see `training.device.memory_layout`.
+        # permuted can pass for channels_last: see `training.speedups.memory_layout`.
         floats = images.to(torch.float32, memory_format=torch.contiguous_format)
         return floats.sub_(self._mean).div_(self._std).contiguous(memory_format=self._layout)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torchvision import datasets
 
+from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import SAMPLE_FILE, DatasetFacts, dataset_facts
 from mlharbour.data.download import ensure_dataset
@@ -20,11 +21,15 @@ DIGITS = tuple("0123456789")
 Dataset = tuple[Split, Split, tuple[str, ...]]  # training images, test images, class names
 
 
+def splits_of(recipe: Recipe) -> Splits:
+    return load_splits(recipe.dataset, recipe.train_images, recipe.hold_out)
+
+
 @lru_cache(maxsize=2)  # a queue of runs, or a check of them, reads each dataset once
-def load_splits(name: str, train_images: int | None = None) -> Splits:
+def load_splits(name: str, train_images: int | None = None, hold_out: bool = True) -> Splits:
     """The three splits, on the CPU. `train_images` keeps a subset of the training split."""
-    training, test, classes = read_dataset(name)
-    train, validation = hold_out_validation(training)
+    train, test, classes = read_dataset(name)
+    train, validation = hold_out_validation(train) if hold_out else (train, train.select(slice(0)))
     if train_images is not None:
         require(
             train_images <= len(train),

@@ -19,7 +19,7 @@ class Split:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def select(self, which: Tensor) -> "Split":
+    def select(self, which: Tensor | slice) -> "Split":
         return Split(self.images[which], self.labels[which])
 
     def to(self, device: torch.device) -> "Split":

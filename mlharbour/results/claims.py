@@ -9,6 +9,7 @@ from typing import TypeVar
 from mlharbour.config import Experiment
 from mlharbour.config.checked import require
 from mlharbour.results import statistics
+from mlharbour.results.record import validated
 from mlharbour.results.run import Run, ScoredSplit
 from mlharbour.results.statistics import Estimate, Verdict
 from mlharbour.wording import count, percent, points
@@ -159,7 +160,10 @@ class AheadEarly(Claim):
             all(len(runs[0].record.history) >= self.epoch for runs in groups),
             f"The claim {self.name!r} looks at epoch {self.epoch}, which a run does not reach.",
         )
-        scores = [[r.record.history[self.epoch - 1].val_accuracy for r in runs] for runs in groups]
+        scores = [
+            [validated(run.record.history[self.epoch - 1].val_accuracy) for run in runs]
+            for runs in groups
+        ]
         ours, theirs = map(fmean, scores)
         # No predictions are kept from early epochs, so the images are taken as unpaired.
         images = groups[0][0].record.images["validation"]
@@ -179,7 +183,7 @@ class ValidationLossTurns(Claim):
     def judge(self, runs_of: RunsOf) -> Finding:
         by_epoch = list(zip(*(run.record.history for run in runs_of(self.subject)), strict=True))
         train = [fmean(epoch.train_loss for epoch in seeds) for seeds in by_epoch]
-        validation = [fmean(epoch.val_loss for epoch in seeds) for seeds in by_epoch]
+        validation = [fmean(validated(epoch.val_loss) for epoch in seeds) for seeds in by_epoch]
         # The lowest single epoch is partly luck, so compare stretches of several epochs.
         length = min(statistics.SWING_EPOCHS, len(validation))
         stretches = [validation[n : n + length] for n in range(len(validation) - length + 1)]

@@ -12,6 +12,10 @@ def accuracy_text(runs: Sequence[Run], split: ScoredSplit = "test") -> str:
     return f"{percent(score.value)} ± {100 * score.margin:.1f}"
 
 
+def validation_text(run: Run) -> str:
+    return accuracy_text([run], "validation") if run.record.config.hold_out else "none"
+
+
 def fair_split(*runs: Run) -> ScoredSplit:
     """A trial is part of making a choice, and choices are never made on the test set."""
     return "validation" if any(run.record.is_trial for run in runs) else "test"
@@ -19,7 +23,7 @@ def fair_split(*runs: Run) -> ScoredSplit:
 
 def comparison(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) -> list[str]:
     lead = statistics.difference(first, second, split)
-    lines = [f"On {count(len(first[0].predictions[split].labels), f'{split} image')}:"]
+    lines = [f"On {count(len(first[0].scored(split).labels), f'{split} image')}:"]
     for letter, runs in zip("AB", (first, second), strict=True):
         record = runs[0].record
         label = record.label if len(runs) == 1 else f"{record.experiment} ({record.scale})"
@@ -30,7 +34,7 @@ def comparison(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) 
             f"against {percent(train)} on its training images"
         )
     if len(first) == len(second) == 1:
-        a, b = (runs[0].predictions[split].correct for runs in (first, second))
+        a, b = (runs[0].scored(split).correct for runs in (first, second))
         lines.append(f"Only A is right on {(a & ~b).sum():,}, and only B on {(b & ~a).sum():,}.")
     outcome = {"holds": "A is better", "reversed": "B is better"}.get(
         lead.verdict(), "Too close to call"

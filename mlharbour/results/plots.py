@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from PIL import Image
 
 from mlharbour.results.record import Epoch
 
@@ -55,17 +56,20 @@ def new_axes(width: float, height: float) -> Axes:
 
 
 def png(axes: Axes) -> bytes:
-    buffer = io.BytesIO()
-    axes.figure.canvas.print_figure(buffer, format="png", dpi=160)
-    return buffer.getvalue()
+    drawn, small = io.BytesIO(), io.BytesIO()
+    axes.figure.canvas.print_figure(drawn, format="png", dpi=160)
+    # A plot has few colours, and with a palette it takes a third of the space.
+    Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(small, "png")
+    return small.getvalue()
 
 
-def _train_and_validation(train: list[float], validation: list[float], title: str) -> Axes:
+def _train_and_validation(train: list[float], validation: list[Any], title: str) -> Axes:
     axes = new_axes(4.2, 3.1)
     epochs = range(1, len(train) + 1)
     marker = "o" if len(train) < 5 else ""  # a line through one point draws nothing
     axes.plot(epochs, train, color=PURPLE, linestyle="--", marker=marker, label="Training")
-    axes.plot(epochs, validation, color=BLUE, linewidth=2, marker=marker, label="Validation")
+    if None not in validation:
+        axes.plot(epochs, validation, color=BLUE, linewidth=2, marker=marker, label="Validation")
     axes.set_title(title, loc="left", fontsize=10, color=INK)
     axes.set_xlabel("Epoch")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

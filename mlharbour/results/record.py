@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mlharbour.config import Recipe, Scale
 from mlharbour.config.checked import Checked, require
 from mlharbour.config.job import run_command, run_label
+from mlharbour.errors import HarbourError
 
 FORMAT = 1
 
@@ -15,20 +16,29 @@ class Epoch(Checked):
     epoch: int
     train_loss: float  # these two are taken while training, with dropout and augmentation on
     train_accuracy: float
-    val_loss: float
-    val_accuracy: float
+    val_loss: float | None  # None in a run that trains on every image
+    val_accuracy: float | None
 
     def log_line(self, epochs: int) -> str:
-        return (
+        line = (
             f"epoch {self.epoch:>{len(str(epochs))}}/{epochs}"
             f"  train loss {self.train_loss:.3f} acc {self.train_accuracy:6.2%}"
-            f"  val loss {self.val_loss:.3f} acc {self.val_accuracy:6.2%}"
         )
+        if self.val_loss is None:
+            return line
+        return f"{line}  val loss {self.val_loss:.3f} acc {self.val_accuracy:6.2%}"
+
+
+def validated(score: float | None) -> float:
+    """A validation score, where nothing makes sense without one."""
+    if score is None:
+        raise HarbourError("A run that trained on every image has no validation score.")
+    return score
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:
     """The first with the highest validation accuracy."""
-    return max(history, key=lambda epoch: epoch.val_accuracy)
+    return max(history, key=lambda epoch: validated(epoch.val_accuracy))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +50,7 @@ class Provenance(Checked):
     threads: int
     precision: str
     memory_layout: str
+    cuda_graph: bool = False
     versions: dict[str, str]
     commit: str | None
     uncommitted_changes: bool
@@ -66,13 +77,15 @@ class Record(Checked):
     parameters: int
     history: tuple[Epoch, ...]
     train_accuracy: float
-    val_accuracy: float
+    val_accuracy: float | None
     test_accuracy: float
+    plain_test_accuracy: float | None = None  # from one look, where config.test_looks takes more
     train_macro_f1: float
     test_macro_f1: float
     confusion_matrix: tuple[tuple[int, ...], ...]  # test images: true class by predicted class
     train_seconds: float
     train_flops: int
+    optimizer_flops: int = 0
     provenance: Provenance
     resumed_from: tuple[Provenance, ...]  # other set-ups that trained earlier epochs
     files: dict[str, str]  # the SHA-256 of every other file in the folder
@@ -95,5 +108,4 @@ class Record(Checked):
     @property
     def command(self) -> str:
         command = run_command(self.experiment, self.scale, self.seed, self.quick, self.overrides)
-        precision = self.provenance.precision
-        return command if precision == "fp32" else f"{command} --precision {precision}"
+        return f"{command} --precision {self.provenance.precision}"

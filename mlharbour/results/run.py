@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Run:
     record: Record
     predictions: Mapping[ScoredSplit, Predictions]
 
+    def scored(self, split: ScoredSplit) -> Predictions:
+        require(
+            split in self.predictions,
+            f"{self.record.label} trained on every image, so it has no validation score.",
+        )
+        return self.predictions[split]
+
     def text(self, name: str) -> str:
         return (self.folder / name).read_text(encoding="utf-8")
 
@@ -59,20 +66,20 @@ def read_run(folder: Path) -> Run:
         if _sha256(path.read_bytes()) != expected:
             raise damaged(path, "it was cut short or changed after the run")
     with np.load(folder / PREDICTIONS, allow_pickle=False) as arrays:
-        splits: tuple[ScoredSplit, ...] = ("validation", "test")
+        splits: list[ScoredSplit] = ["validation", "test"] if "validation" in arrays else ["test"]
         predictions = {split: Predictions(*arrays[split].astype(np.int64)) for split in splits}
     run = Run(folder, record, predictions)
     _check_scores(run)
     return run
 
 
-def pack_predictions(validation: Predictions, test: Predictions) -> bytes:
+def pack_predictions(scored: Mapping[ScoredSplit, Predictions]) -> bytes:
     buffer = io.BytesIO()
-    np.savez_compressed(
-        buffer,
-        validation=np.array([validation.labels, validation.predicted], dtype=np.uint16),
-        test=np.array([test.labels, test.predicted], dtype=np.uint16),
-    )
+    arrays: dict[str, Any] = {
+        split: np.array([each.labels, each.predicted], dtype=np.uint16)
+        for split, each in scored.items()
+    }
+    np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
 
 
@@ -88,13 +95,13 @@ def _read_record(path: Path) -> Record:
 def _check_scores(run: Run) -> None:
     """Pages quote the record and claims test the predictions, so the two must agree."""
     record, test = run.record, run.predictions["test"]
-    classes = len(record.classes)
+    classes, validation = len(record.classes), run.predictions.get("validation")
     if max(test.labels.max(), test.predicted.max()) >= classes:
         raise damaged(run.folder / RECORD, "its classes do not agree with the predictions")
     agreement = {
         "test_accuracy": np.isclose(record.test_accuracy, test.accuracy),
         "test_macro_f1": np.isclose(record.test_macro_f1, test.macro_f1(classes)),
-        "val_accuracy": np.isclose(record.val_accuracy, run.predictions["validation"].accuracy),
+        "val_accuracy": record.val_accuracy == (validation.accuracy if validation else None),
         "confusion_matrix": [list(row) for row in record.confusion_matrix]
         == test.confusion_matrix(classes).tolist(),
     }

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from mlharbour.config.checked import require
-from mlharbour.results.record import Epoch
+from mlharbour.results.record import Epoch, validated
 from mlharbour.results.run import Run, ScoredSplit
 
 Verdict = Literal["holds", "too close to call", "reversed"]
@@ -35,7 +35,7 @@ class Estimate:
 def accuracy(runs: Sequence[Run], split: ScoredSplit = "test") -> Estimate:
     """The mean over seeds. Its 95% margin is for the images or the seeds, whichever is wider."""
     correct = _correct(runs, split)
-    by_seed = [run.predictions[split].accuracy for run in runs]
+    by_seed = [run.scored(split).accuracy for run in runs]
     return Estimate(float(correct.mean()), max(image_margin(correct), seed_margin(by_seed)))
 
 
@@ -46,7 +46,7 @@ def train_accuracy(runs: Sequence[Run]) -> float:
 def difference(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) -> Estimate:
     """How much more accurate `first` is, with the wider of the margins for images and training."""
     paired = paired_difference(first, second, split)
-    by_seed = [[run.predictions[split].accuracy for run in runs] for runs in (first, second)]
+    by_seed = [[run.scored(split).accuracy for run in runs] for runs in (first, second)]
     return Estimate(paired.value, max(paired.margin, training_margin([first, second], by_seed)))
 
 
@@ -55,7 +55,7 @@ def paired_difference(first: Sequence[Run], second: Sequence[Run], split: Scored
     ours, theirs = first[0], second[0]
     require(
         ours.record.config.dataset == theirs.record.config.dataset
-        and np.array_equal(ours.predictions[split].labels, theirs.predictions[split].labels),
+        and np.array_equal(ours.scored(split).labels, theirs.scored(split).labels),
         f"{ours.record.label} and {theirs.record.label} were scored on different images, "
         "so they cannot be compared.",
     )
@@ -74,8 +74,12 @@ def training_margin(
     groups: Sequence[Sequence[Run]], values: Sequence[Sequence[float]], epoch: int | None = None
 ) -> float:
     """The luck of training: the spread over seeds or, with one seed, the last epochs' swing."""
-    swings = [swing(runs[0], epoch) for runs in groups if len(runs) == 1]
+    swings = [swing(runs[0], epoch) for runs in groups if _has_only_a_swing(runs)]
     return max([seed_margin(*values), *swings])
+
+
+def _has_only_a_swing(runs: Sequence[Run]) -> bool:
+    return len(runs) == 1 and runs[0].record.config.hold_out
 
 
 def swing(run: Run, epoch: int | None = None) -> float:
@@ -84,7 +88,7 @@ def swing(run: Run, epoch: int | None = None) -> float:
 
 def swing_of(history: Sequence[Epoch]) -> float:
     """The range of the last few validation scores: stopping a little earlier moves it this much."""
-    scores = [each.val_accuracy for each in history[-SWING_EPOCHS:]]
+    scores = [validated(each.val_accuracy) for each in history[-SWING_EPOCHS:]]
     return max(scores) - min(scores)
 
 
@@ -100,7 +104,7 @@ def seed_margin(*groups: Sequence[float]) -> float:
 
 def _correct(runs: Sequence[Run], split: ScoredSplit) -> NDArray[np.float64]:
     """For each image, the share of the seeds that got it right."""
-    return np.asarray(np.mean([run.predictions[split].correct for run in runs], axis=0))
+    return np.asarray(np.mean([run.scored(split).correct for run in runs], axis=0))
 
 
 def image_margin(values: NDArray[np.float64]) -> float:

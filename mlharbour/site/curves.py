@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mlharbour.errors import unknown
 from mlharbour.results.plots import new_axes, png, series_style
-from mlharbour.results.record import Epoch
+from mlharbour.results.record import Epoch, validated
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 from mlharbour.wording import percent
@@ -34,7 +34,7 @@ def history_plots(page: Page, histories: Histories, show: Sequence[str]) -> Mark
         if field not in TITLES:
             raise unknown("curve", field, TITLES)
         lines = {
-            label: [[getattr(epoch, field) for epoch in history] for history in seeds]
+            label: [[validated(getattr(epoch, field)) for epoch in history] for history in seeds]
             for label, seeds in histories.items()
         }
         plots.append(line_plot(page, lines, TITLES[field]))

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from mlharbour.errors import HarbourError
 from mlharbour.results import statistics
-from mlharbour.results.comparison import accuracy_text
+from mlharbour.results.comparison import accuracy_text, validation_text
 from mlharbour.results.own import own_folders
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, read_run
@@ -74,7 +74,7 @@ def your_runs(page: Page) -> Markup:
         rows.append(
             [
                 markup.link(f"#{_anchor(run)}", record.label),
-                markup.sorts_by(record.val_accuracy, accuracy_text([run], "validation")),
+                markup.sorts_by(record.val_accuracy or 0, validation_text(run)),
                 markup.sorts_by(record.train_accuracy, percent(record.train_accuracy)),
                 markup.sorts_by(record.config.epochs, str(record.config.epochs)),
                 markup.sorts_by(record.train_seconds, duration(record.train_seconds)),
@@ -127,6 +127,7 @@ def _facts(run: Run) -> dict[str, str]:
 
 def _software(setup: Provenance) -> Markup:
     text = Markup("{}; {}, {}").format(setup.software, setup.precision, setup.memory_layout)
+    text += ", CUDA graph" if setup.cuda_graph else ""
     if setup.commit:
         text += Markup("; commit {}").format(markup.code(setup.commit[:12]))
     return text + (", with uncommitted changes" if setup.uncommitted_changes else "")

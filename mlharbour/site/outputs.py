@@ -10,7 +10,7 @@ from mlharbour.results import run as files
 from mlharbour.results.comparison import accuracy_text
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run
-from mlharbour.results.statistics import train_accuracy
+from mlharbour.results.statistics import accuracy, train_accuracy
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 from mlharbour.wording import count, duration, percent
@@ -31,7 +31,7 @@ def scores(page: Page, name: str) -> Markup:
     header = ["", Markup("Ours {}").format(scale_badge(runs))]
     rows = [
         ["Test accuracy", Markup("<b>{}</b>").format(accuracy_text(runs))],
-        ["Validation accuracy", percent(fmean(run.record.val_accuracy for run in runs))],
+        ["Validation accuracy", mean_validation(runs)],
         ["Training accuracy", percent(train_accuracy(runs))],
         ["Test F1", f"{fmean(run.record.test_macro_f1 for run in runs):.3f}"],
         ["Training F1", f"{fmean(run.record.train_macro_f1 for run in runs):.3f}"],
@@ -107,14 +107,11 @@ def folded_structure(run: Run) -> Markup:
 
 def log_and_plots(page: Page, run: Run) -> Markup:
     first, last, label = run.record.history[0], run.record.history[-1], run.record.label
-    loss = (
-        f"Loss by epoch for {label}. Training goes from {first.train_loss:.2f} to "
-        f"{last.train_loss:.2f}, and validation from {first.val_loss:.2f} to {last.val_loss:.2f}."
-    )
-    accuracy = (
-        f"Accuracy by epoch for {label}. Training ends at {percent(last.train_accuracy)}, "
-        f"and validation at {percent(last.val_accuracy)}."
-    )
+    loss = f"Training goes from {first.train_loss:.2f} to {last.train_loss:.2f}"
+    score = f"Training ends at {percent(last.train_accuracy)}"
+    if last.val_accuracy is not None:
+        loss += f", and validation from {first.val_loss:.2f} to {last.val_loss:.2f}"
+        score += f", and validation at {percent(last.val_accuracy)}"
     return markup.division(
         "outputs",
         markup.folded(
@@ -123,10 +120,14 @@ def log_and_plots(page: Page, run: Run) -> Markup:
         ),
         markup.division(
             "plots",
-            page.plot(run.folder / files.LOSS_PLOT, loss),
-            page.plot(run.folder / files.ACCURACY_PLOT, accuracy),
+            page.plot(run.folder / files.LOSS_PLOT, f"Loss by epoch for {label}. {loss}."),
+            page.plot(run.folder / files.ACCURACY_PLOT, f"Accuracy by epoch for {label}. {score}."),
         ),
     )
+
+
+def mean_validation(runs: Sequence[Run]) -> str:
+    return percent(accuracy(runs, "validation").value) if runs[0].record.config.hold_out else "none"
 
 
 def scale_badge(runs: Sequence[Run]) -> Markup:

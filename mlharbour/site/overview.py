@@ -1,7 +1,5 @@
 """Macros that set several experiments side by side."""
 
-from statistics import fmean
-
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
@@ -9,7 +7,7 @@ from mlharbour.results import statistics
 from mlharbour.results.comparison import accuracy_text
 from mlharbour.results.plots import BLUE, PURPLE, new_axes, png
 from mlharbour.site import markup
-from mlharbour.site.outputs import scale_badge
+from mlharbour.site.outputs import mean_validation, scale_badge
 from mlharbour.site.page import Page
 from mlharbour.wording import percent
 
@@ -25,7 +23,7 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
             [
                 Markup("{} {}").format(name, scale_badge(runs)),
                 Markup("<b>{}</b>").format(accuracy_text(runs)),
-                percent(fmean(run.record.val_accuracy for run in runs)),
+                mean_validation(runs),
                 percent(statistics.train_accuracy(runs)),
                 f"{record.parameters:,}",
                 str(record.config.epochs),

@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from mlharbour.errors import unknown
-from mlharbour.results.record import Record
+from mlharbour.results.record import Record, validated
 from mlharbour.results.run import Run
 from mlharbour.results.statistics import difference, swing
 from mlharbour.site.page import Page
@@ -41,16 +41,16 @@ def _worst_confusion(runs: Sequence[Run]) -> str:
 def _lowest_late_score(runs: Sequence[Run]) -> str:
     """The worst validation accuracy of any seed, in the second half of its training."""
     late = [epoch for run in runs for epoch in run.record.history[run.record.config.epochs // 2 :]]
-    worst = min(late, key=lambda epoch: epoch.val_accuracy)
+    worst = min(late, key=lambda epoch: validated(epoch.val_accuracy))
     return (
-        f"{percent(worst.val_accuracy)} on validation after epoch {worst.epoch}, in which it had "
-        f"got {percent(worst.train_accuracy)} of its training images right"
+        f"{percent(validated(worst.val_accuracy))} on validation after epoch {worst.epoch}, "
+        f"in which it had got {percent(worst.train_accuracy)} of its training images right"
     )
 
 
 FIELDS: dict[str, Field] = {
     "train_accuracy": _mean(lambda record: record.train_accuracy, percent),
-    "val_accuracy": _mean(lambda record: record.val_accuracy, percent),
+    "val_accuracy": _mean(lambda record: validated(record.val_accuracy), percent),
     "test_accuracy": _mean(lambda record: record.test_accuracy, percent),
     "exact_test_accuracy": lambda runs: f"{runs[0].record.test_accuracy:.2%}",
     "gap": _mean(lambda record: record.train_accuracy - record.test_accuracy, points),

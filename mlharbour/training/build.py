@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import asdict
 
-import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from mlharbour.config import Optimizer, Recipe
+from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.models.five_conv import five_conv
 from mlharbour.models.mnist_cnn import mnist_cnn
 from mlharbour.models.plain_cnn import plain_cnn
 from mlharbour.models.resnet import resnet
+from mlharbour.models.speed_net import speed_net
 from mlharbour.models.two_blocks import two_blocks
 from mlharbour.results.run import WEIGHTS, Run
 
@@ -22,6 +22,7 @@ FAMILIES: dict[str, Callable[..., nn.Module]] = {
     "two_blocks": two_blocks,
     "mnist_cnn": mnist_cnn,
     "resnet": resnet,
+    "speed_net": speed_net,
 }
 
 
@@ -37,11 +38,3 @@ def load_model(run: Run) -> nn.Module:
     model = build_model(run.record.config)
     model.load_state_dict(load_file(run.folder / WEIGHTS))
     return model.eval()
-
-
-def build_optimizer(config: Optimizer, model: nn.Module) -> torch.optim.Optimizer:
-    if config.name == "adam":
-        return torch.optim.Adam(model.parameters(), config.lr, weight_decay=config.weight_decay)
-    return torch.optim.SGD(
-        model.parameters(), config.lr, momentum=config.momentum, weight_decay=config.weight_decay
-    )

@@ -13,6 +13,7 @@ from mlharbour.config.checked import Checked, from_dict, require
 from mlharbour.errors import HarbourError
 from mlharbour.files import write_file
 from mlharbour.results.record import Epoch, Provenance
+from mlharbour.training.optimizers import load_state
 from mlharbour.training.trainer import Trainer
 
 # A checkpoint is this line, the SHA-256 of the rest, and then what torch.save wrote.
@@ -38,7 +39,7 @@ def save_checkpoint(path: Path, trainer: Trainer, so_far: SoFar) -> None:
         "recipe": asdict(trainer.recipe),
         "model": trainer.model.state_dict(),
         "best": trainer.best,
-        "optimizer": trainer.optimizer.state_dict(),
+        **{name: optimizer.state_dict() for name, optimizer in _optimizers(trainer)},
         "so_far": asdict(so_far),
     }
     buffer = io.BytesIO()
@@ -66,7 +67,8 @@ def restore_checkpoint(path: Path, trainer: Trainer) -> SoFar:
     require_same_recipe(from_dict(Recipe, state["recipe"]), trainer.recipe, path)
     trainer.model.load_state_dict(state["model"])
     trainer.best = state["best"] if trainer.recipe.keep == "best" else {}
-    trainer.optimizer.load_state_dict(state["optimizer"])
+    for name, optimizer in _optimizers(trainer):
+        load_state(optimizer, state[name])
     return from_dict(SoFar, state["so_far"])
 
 
@@ -77,3 +79,7 @@ def require_same_recipe(saved: Recipe, wanted: Recipe, path: Path) -> None:
         f"{path} was trained before a default in config/recipe.py was changed. "
         "Put the default back and change the experiment instead, or move that path away.",
     )
+
+
+def _optimizers(trainer: Trainer) -> list[tuple[str, torch.optim.Optimizer]]:
+    return list(zip(("optimizer", "non_filters"), trainer.optimizers, strict=False))

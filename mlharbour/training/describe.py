@@ -12,6 +12,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from mlharbour.config import Recipe
 from mlharbour.training.build import build_model
+from mlharbour.training.optimizers import build_optimizers
+from mlharbour.training.speedups import Speedups
 
 
 def summary_table(recipe: Recipe) -> str:
@@ -24,6 +26,17 @@ def flops_per_image(recipe: Recipe) -> int:
     """The arithmetic of one image's forward and backward pass."""
     with _scratch_model(recipe) as model, FlopCounterMode(display=False) as counter:
         model(torch.zeros(1, *recipe.facts.shape)).sum().backward()
+    return int(counter.get_total_flops())
+
+
+def optimizer_flops_per_step(recipe: Recipe) -> int:
+    """The counter sees only products of matrices, of which SGD and Adam have none."""
+    with _scratch_model(recipe) as model:
+        optimizers = build_optimizers(recipe, model, Speedups())
+        model(torch.zeros(1, *recipe.facts.shape)).sum().backward()
+        with FlopCounterMode(display=False) as counter:
+            for optimizer in optimizers:
+                optimizer.step()
     return int(counter.get_total_flops())
 
 

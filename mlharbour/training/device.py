@@ -1,9 +1,8 @@
-"""Choose where to train, and how to lay tensors out there."""
+"""Choose where to train."""
 
 import re
 
 import torch
-from torch import nn
 
 from mlharbour.config import Scale
 from mlharbour.config.checked import require
@@ -24,28 +23,12 @@ def choose_device(name: str = "auto") -> torch.device:
         asked = f"--device {name} was asked for, but PyTorch finds"
         require(torch.cuda.is_available(), f"{asked} no CUDA GPU. {instead}")
         require((device.index or 0) < gpus, f"{asked} only {gpus} CUDA GPU(s), counted from 0.")
-        torch.backends.cudnn.allow_tf32 = False  # records say fp32, so use all of its bits
+        if device.index:
+            torch.cuda.set_device(device)  # streams and graphs are made on the current one
+        torch.backends.cudnn.allow_tf32 = False  # scores are in fp32, so use all of its bits
         torch.backends.cudnn.deterministic = True
     return device
 
 
 def default_scale(device: torch.device) -> Scale:
     return "full" if device.type == "cuda" else "laptop"
-
-
-def memory_layout(model: nn.Module, device: torch.device) -> torch.memory_format:
-    """channels_last, which keeps a pixel's channels side by side, is faster on a CPU.
-
-    But torch 2.14.1 crashes in the backward pass of a strided 1x1 convolution with few input
-    channels when its input is channels_last, so a model that has one keeps the plain layout.
-    """
-    can_crash = any(
-        isinstance(layer, nn.Conv2d)
-        and layer.kernel_size == (1, 1)
-        and max(layer.stride) > 1
-        and layer.in_channels < 16
-        for layer in model.modules()
-    )
-    if device.type == "cpu" and not can_crash:
-        return torch.channels_last
-    return torch.contiguous_format

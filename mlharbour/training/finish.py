@@ -5,26 +5,37 @@ from dataclasses import asdict
 from pathlib import Path
 
 import safetensors.torch
+from torch import nn
 
 from mlharbour.config.job import Job
 from mlharbour.config.recipe import NUMERICS_VERSION
+from mlharbour.data.batches import Batches
 from mlharbour.results import run as files
+from mlharbour.results.metrics import Predictions
 from mlharbour.results.plots import accuracy_plot, loss_plot
 from mlharbour.results.record import FORMAT, Record
-from mlharbour.results.run import Run, pack_predictions, write_run
+from mlharbour.results.run import Run, ScoredSplit, pack_predictions, write_run
 from mlharbour.training.checkpoint import SoFar
-from mlharbour.training.describe import flops_per_image, structure_hash, summary_table
+from mlharbour.training.describe import (
+    flops_per_image,
+    optimizer_flops_per_step,
+    structure_hash,
+    summary_table,
+)
 from mlharbour.training.loop import evaluate
 from mlharbour.training.trainer import Trainer
+from mlharbour.training.views import SeveralLooks
 
 
 def record_run(job: Job, trainer: Trainer, so_far: SoFar, folder: Path) -> Run:
     recipe, splits = trainer.recipe, trainer.splits
     trainer.finish()
-    train, validation, test = (
-        evaluate(trainer.model, batches.in_order()).predictions
-        for batches in (trainer.train, trainer.validation, trainer.test)
-    )
+    model, has_looks = trainer.model, recipe.test_looks != "one"
+    judge = SeveralLooks(model, recipe.test_looks == "mirror-and-shift") if has_looks else model
+    train, test = _answers(model, trainer.train), _answers(judge, trainer.test)
+    scored: dict[ScoredSplit, Predictions] = {"test": test}
+    if recipe.hold_out:
+        scored["validation"] = _answers(judge, trainer.validation)
     class_count = len(splits.classes)
     record = Record(
         experiment=job.experiment.name,
@@ -45,13 +56,15 @@ def record_run(job: Job, trainer: Trainer, so_far: SoFar, folder: Path) -> Run:
         parameters=sum(parameter.numel() for parameter in trainer.model.parameters()),
         history=so_far.history,
         train_accuracy=train.accuracy,
-        val_accuracy=validation.accuracy,
+        val_accuracy=scored["validation"].accuracy if recipe.hold_out else None,
         test_accuracy=test.accuracy,
+        plain_test_accuracy=_answers(model, trainer.test).accuracy if has_looks else None,
         train_macro_f1=train.macro_f1(class_count),
         test_macro_f1=test.macro_f1(class_count),
         confusion_matrix=test.confusion_matrix(class_count).tolist(),
         train_seconds=round(so_far.seconds, 2),
         train_flops=flops_per_image(recipe) * len(splits.train) * recipe.epochs,
+        optimizer_flops=optimizer_flops_per_step(recipe) * len(trainer.train.sizes) * recipe.epochs,
         provenance=so_far.setups[-1],
         resumed_from=so_far.setups[:-1],
         files={},
@@ -67,10 +80,14 @@ def record_run(job: Job, trainer: Trainer, so_far: SoFar, folder: Path) -> Run:
             files.MODEL: f"{trainer.model}\n".encode(),
             files.LOSS_PLOT: loss_plot(record.history, title),
             files.ACCURACY_PLOT: accuracy_plot(record.history, title),
-            files.PREDICTIONS: pack_predictions(validation, test),
+            files.PREDICTIONS: pack_predictions(scored),
             files.WEIGHTS: _weights(trainer),
         },
     )
+
+
+def _answers(model: nn.Module, batches: Batches) -> Predictions:
+    return evaluate(model, batches.in_order()).predictions
 
 
 def _weights(trainer: Trainer) -> bytes:

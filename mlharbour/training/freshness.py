@@ -4,7 +4,7 @@ from mlharbour.config import Sweep
 from mlharbour.config.job import Job
 from mlharbour.course import Course
 from mlharbour.data.download import is_present
-from mlharbour.data.loading import load_splits
+from mlharbour.data.loading import splits_of
 from mlharbour.results.measurements import Measurement
 from mlharbour.results.published import Published
 from mlharbour.results.record import Record
@@ -35,9 +35,6 @@ def _changed_underneath(record: Record | Trial) -> str | None:
     recipe = record.config
     if record.structure_hash != structure_hash(recipe):
         return "stale: the model's structure or normalisation has changed"
-    if (
-        is_present(recipe.dataset)
-        and record.data_hash != load_splits(recipe.dataset, recipe.train_images).hash
-    ):
+    if is_present(recipe.dataset) and record.data_hash != splits_of(recipe).hash:
         return "stale: the data has changed"
     return None

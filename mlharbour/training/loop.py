@@ -10,8 +10,8 @@ from torch.nn.functional import cross_entropy
 from mlharbour.data.batches import Batch
 from mlharbour.errors import HarbourError
 from mlharbour.results.metrics import Predictions
+from mlharbour.training.step import Step
 
-# Reading a loss makes a GPU stop and wait, so the loop looks only this often.
 STEPS_BETWEEN_LOOKS = 50
 
 
@@ -26,39 +26,32 @@ class Score:
 
 
 def train_one_epoch(
-    model: nn.Module,
-    batches: Iterable[Batch],
-    optimizer: torch.optim.Optimizer,
-    on_progress: Callable[[int], None] = lambda step: None,
+    step: Step, batches: Iterable[Batch], on_progress: Callable[[int], None] = lambda number: None
 ) -> Score:
-    model.train()
-    losses: list[Tensor] = []
-    outputs: list[tuple[Tensor, Tensor]] = []
-    for step, (images, labels) in enumerate(batches, start=1):
-        logits = model(images)
-        loss = cross_entropy(logits, labels)
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-
-        losses.append(loss.detach())
-        outputs.append((logits.detach(), labels))
-        if step % STEPS_BETWEEN_LOOKS == 0:
-            _require_finite(losses)
-            on_progress(step)
-    _require_finite(losses)
-    return _score(outputs)
+    logits: list[Tensor] = []
+    labels: list[Tensor] = []
+    for number, (images, truth) in enumerate(batches, start=1):
+        logits.append(step(images, truth))
+        labels.append(truth)
+        if number % STEPS_BETWEEN_LOOKS == 0:
+            on_progress(number)
+            # Reading a number makes Python wait for a GPU, so there we look only at the end.
+            if images.is_cpu and not logits[-1].isfinite().all():
+                break
+    _require_finite(logits)
+    return _score(logits, labels)
 
 
 @torch.inference_mode()
 def evaluate(model: nn.Module, batches: Iterable[Batch]) -> Score:
     model.eval()  # turns dropout off, and stops batch norm from learning from these images
-    return _score([(model(images), labels) for images, labels in batches])
+    logits, labels = zip(*((model(images), truth) for images, truth in batches), strict=True)
+    return _score(list(logits), list(labels))
 
 
-def _score(outputs: list[tuple[Tensor, Tensor]]) -> Score:
+def _score(logits_by_batch: list[Tensor], labels_by_batch: list[Tensor]) -> Score:
     """Scoring all the images together gives a short last batch its right weight."""
-    logits, labels = (torch.cat(parts).cpu() for parts in zip(*outputs, strict=True))
+    logits, labels = torch.cat(logits_by_batch).cpu(), torch.cat(labels_by_batch).cpu()
     is_blend = labels.ndim == 2  # MixUp gives each class a share: the larger counts as the truth
     truth = labels.argmax(dim=1) if is_blend else labels
     return Score(
@@ -67,8 +60,7 @@ def _score(outputs: list[tuple[Tensor, Tensor]]) -> Score:
     )
 
 
-def _require_finite(losses: list[Tensor]) -> None:
-    if torch.stack(losses[-STEPS_BETWEEN_LOOKS:]).isfinite().all():
-        return
-    step = next(step for step, loss in enumerate(losses, start=1) if not loss.isfinite())
-    raise DivergedError(f"The loss became NaN or infinite at step {step}")
+def _require_finite(logits: list[Tensor]) -> None:
+    if not torch.cat(logits).isfinite().all():
+        step = next(n for n, batch in enumerate(logits, start=1) if not batch.isfinite().all())
+        raise DivergedError(f"The loss became NaN or infinite at step {step}")

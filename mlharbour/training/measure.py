@@ -7,6 +7,7 @@ from mlharbour.course import Course
 from mlharbour.results.measurements import Measurement, MeasurementRecord, fingerprints
 from mlharbour.scripts import blaming, run_course_script
 from mlharbour.training.provenance import code_version, provenance
+from mlharbour.training.speedups import Speedups
 
 
 def measure(course: Course, measurement: Measurement) -> MeasurementRecord:
@@ -18,5 +19,5 @@ def measure(course: Course, measurement: Measurement) -> MeasurementRecord:
         return MeasurementRecord(
             inputs=fingerprints(runs),
             figures=names["measure"](runs),
-            provenance=provenance(torch.device("cpu"), torch.contiguous_format, "fp32", code),
+            provenance=provenance(torch.device("cpu"), torch.contiguous_format, Speedups(), code),
         )

@@ -11,6 +11,7 @@ import torch
 import torchvision
 
 from mlharbour.results.record import Provenance
+from mlharbour.training.speedups import Speedups
 
 
 class CodeVersion(NamedTuple):
@@ -27,13 +28,14 @@ def code_version(course: Path) -> CodeVersion:
 
 
 def provenance(
-    device: torch.device, layout: torch.memory_format, precision: str, code: CodeVersion
+    device: torch.device, layout: torch.memory_format, speedups: Speedups, code: CodeVersion
 ) -> Provenance:
     return Provenance(
         device=device.type,
         device_name=torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_name(),
         threads=torch.get_num_threads(),
-        precision=precision,
+        precision="bf16" if speedups.bf16 else "fp32",
+        cuda_graph=speedups.graph,
         memory_layout=str(layout).removeprefix("torch."),
         versions={
             "python": platform.python_version(),

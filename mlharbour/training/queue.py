@@ -14,6 +14,8 @@ from mlharbour.results.measurements import Measurement
 from mlharbour.training.freshness import full_problem, study_problem
 from mlharbour.training.loop import train_one_epoch
 from mlharbour.training.runner import Runner
+from mlharbour.training.schedule import set_rates
+from mlharbour.training.step import STEPS_BEFORE_CAPTURE
 
 TIMED_IMAGES = 1_000
 
@@ -107,14 +109,14 @@ class Queue:
     def _seconds_an_epoch(self, job: Job) -> float:
         if job.recipe not in self._epoch_seconds:
             trainer = self.runner.trainer(job)
-            for group in trainer.optimizer.param_groups:
-                group["lr"] = 0.0  # the same work, but these steps cannot diverge
+            set_rates(trainer.optimizers, 0.0)  # the same work, but these steps cannot diverge
             all_steps = len(trainer.train.sizes)
-            steps = min(TIMED_IMAGES // job.recipe.batch_size + 1, all_steps)
+            steps = max(TIMED_IMAGES // job.recipe.batch_size, STEPS_BEFORE_CAPTURE) + 1
+            steps = min(steps, all_steps)
             for _ in ("to warm up", "to measure"):
                 started = time.perf_counter()
                 batches = islice(trainer.train.shuffled(0, 0), steps)
-                train_one_epoch(trainer.training_model, batches, trainer.optimizer)
+                train_one_epoch(trainer.step, batches)
             self._epoch_seconds[job.recipe] = (time.perf_counter() - started) / steps * all_steps
         return self._epoch_seconds[job.recipe]
 

@@ -13,7 +13,7 @@ from mlharbour.config.checked import without_defaults
 from mlharbour.config.job import Job
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.console import say
-from mlharbour.data.loading import load_splits
+from mlharbour.data.loading import splits_of
 from mlharbour.files import exclusive, recover_folder
 from mlharbour.results.own import LAST_FINISHED, SWEEPS
 from mlharbour.results.record import Provenance
@@ -21,9 +21,9 @@ from mlharbour.results.run import Run, read_run
 from mlharbour.training.checkpoint import require_same_recipe, restore_checkpoint, save_checkpoint
 from mlharbour.training.describe import structure_hash
 from mlharbour.training.finish import record_run
-from mlharbour.training.precision import Precision
 from mlharbour.training.progress import TrainingProgress
 from mlharbour.training.provenance import code_version, provenance
+from mlharbour.training.speedups import Precision, choose_speedups
 from mlharbour.training.trainer import Trainer
 
 
@@ -36,10 +36,10 @@ class Runner:
         course: Path,
         out: Path,
         device: torch.device,
-        precision: Precision = "fp32",
+        precision: Precision = "auto",
         minutes: float = math.inf,
     ) -> None:
-        self.out, self.device, self.precision = out, device, precision
+        self.out, self.device, self.speedups = out, device, choose_speedups(device, precision)
         self.code = code_version(course)  # now: a long queue runs the code that it started with
         self._deadline = time.monotonic() + 60 * minutes
         self._out_of_time = False  # judged after each epoch, so every command trains at least one
@@ -51,7 +51,7 @@ class Runner:
             without_defaults(recipe),
             NUMERICS_VERSION,
             structure_hash(recipe),
-            load_splits(recipe.dataset, recipe.train_images).hash,
+            splits_of(recipe).hash,
         ]
         fingerprint = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
         words = [job.scale, *(["quick"] if job.quick else [])]
@@ -78,11 +78,10 @@ class Runner:
             _checkpoint(folder).unlink(missing_ok=True)
 
     def trainer(self, job: Job) -> Trainer:
-        splits = load_splits(job.recipe.dataset, job.recipe.train_images)
-        return Trainer(job.recipe, splits, job.seed, self.device, self.precision)
+        return Trainer(job.recipe, splits_of(job.recipe), job.seed, self.device, self.speedups)
 
     def setup(self, trainer: Trainer) -> Provenance:
-        return provenance(self.device, trainer.layout, self.precision, self.code)
+        return provenance(self.device, trainer.layout, trainer.speedups, self.code)
 
     def epochs_left(self, job: Job, *, again: bool) -> int:
         folder = self.folder(job)

@@ -1,8 +1,9 @@
 """The learning rate as a function of how far a run has got, so there is no state to resume."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-import torch
+from torch import Tensor
+from torch.optim import Optimizer
 
 from mlharbour.config import Recipe
 from mlharbour.data.batches import Batch
@@ -18,17 +19,30 @@ def one_cycle(step: int, steps: int) -> float:
 
 
 # %% scheduled
+def linear(step: int, steps: int) -> float:
+    return 1 - step / steps
+
+
+SCHEDULES = {"one-cycle": one_cycle, "linear": linear}
+
+
 def scheduled(
     batches: Iterable[Batch],
-    optimizer: torch.optim.Optimizer,
+    optimizers: Sequence[Optimizer],
     recipe: Recipe,
     epoch: int,
     steps_per_epoch: int,
 ) -> Iterator[Batch]:
-    """The same batches. Before each, the optimiser is given that step's learning rate."""
+    """The same batches. Before each, the optimisers are given that step's learning rates."""
     for step, batch in enumerate(batches, start=(epoch - 1) * steps_per_epoch):
-        if recipe.schedule == "one-cycle":
-            share = one_cycle(step, recipe.epochs * steps_per_epoch)
-            for group in optimizer.param_groups:
-                group["lr"] = recipe.optimizer.lr * share
+        if schedule := SCHEDULES.get(recipe.schedule):
+            set_rates(optimizers, schedule(step, recipe.epochs * steps_per_epoch))
         yield batch
+
+
+def set_rates(optimizers: Sequence[Optimizer], share: float) -> None:
+    for group in (group for optimizer in optimizers for group in optimizer.param_groups):
+        if isinstance(group["lr"], Tensor):
+            group["lr"].fill_(group["initial_lr"] * share)
+        else:
+            group["lr"] = group["initial_lr"] * share

@@ -9,7 +9,7 @@ from mlharbour.config.job import Job
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.config.sweep import Cell
 from mlharbour.console import say
-from mlharbour.data.loading import load_splits
+from mlharbour.data.loading import splits_of
 from mlharbour.results.run import Run
 from mlharbour.results.sweeps import SweepRecord, Trial, pack_correct
 from mlharbour.training.describe import structure_hash
@@ -55,9 +55,9 @@ def _finished(cell: Cell, run: Run) -> Trial:
         data_hash=record.data_hash,
         history=record.history,
         train_accuracy=record.train_accuracy,
-        val_accuracy=record.val_accuracy,
+        val_accuracy=run.scored("validation").accuracy,
         val_images=record.images["validation"],
-        val_correct=pack_correct(run.predictions["validation"].correct),
+        val_correct=pack_correct(run.scored("validation").correct),
         train_seconds=record.train_seconds,
         provenance=record.provenance,
     )
@@ -65,7 +65,7 @@ def _finished(cell: Cell, run: Run) -> Trial:
 
 def _diverged(cell: Cell, job: Job, runner: Runner) -> Trial:
     """There is no model, so it gets no image right."""
-    splits = load_splits(job.recipe.dataset, job.recipe.train_images)
+    splits = splits_of(job.recipe)
     return Trial(
         cell=cell,
         seed=job.seed,

@@ -1,4 +1,4 @@
-"""A model, its optimiser and its data, trained one epoch at a time."""
+"""A model, its optimisers and its data, trained one epoch at a time."""
 
 import copy
 import math
@@ -10,12 +10,16 @@ import torch
 from mlharbour.config import Recipe
 from mlharbour.data.batches import Batch, Batches
 from mlharbour.data.splits import Splits
+from mlharbour.models.speed_net import Whitening
 from mlharbour.results.record import Epoch, best_epoch
-from mlharbour.training.build import build_model, build_optimizer
-from mlharbour.training.device import memory_layout
+from mlharbour.training.build import build_model
 from mlharbour.training.loop import DivergedError, evaluate, train_one_epoch
-from mlharbour.training.precision import InBfloat16, Precision
+from mlharbour.training.optimizers import build_optimizers
 from mlharbour.training.schedule import scheduled
+from mlharbour.training.speedups import Speedups, choose_speedups, memory_layout
+from mlharbour.training.step import GraphedStep, eager_step
+
+WHITENING_IMAGES = 2_000
 
 
 class Trainer:
@@ -30,37 +34,49 @@ class Trainer:
         splits: Splits,
         seed: int,
         device: torch.device,
-        precision: Precision = "fp32",
+        speedups: Speedups | None = None,
     ) -> None:
         self.recipe, self.splits, self.seed, self.device = recipe, splits, seed, device
+        self.speedups = speedups = speedups or choose_speedups(device, "fp32")
         torch.manual_seed(self._seeds(epoch=0)[0])
         self.model = build_model(recipe)  # on the CPU, so every device starts from these weights
-        self.layout = memory_layout(self.model, device)
+        self.layout = memory_layout(self.model, device, speedups)
         self.model.to(device, memory_format=self.layout)  # type: ignore[call-overload]
-        self.training_model = InBfloat16(self.model) if precision == "bf16" else self.model
-        self.best: dict[str, torch.Tensor] = {}  # the weights to end with, if not the last ones
-        self.optimizer = build_optimizer(recipe.optimizer, self.model)
         self.train, self.validation, self.test = (
             Batches(split, recipe, device, self.layout)
             for split in (splits.train, splits.validation, splits.test)
         )
+        for layer in self.model.modules():
+            if isinstance(layer, Whitening):
+                layer.fit(self.train.sample(WHITENING_IMAGES))
+        self.best: dict[str, torch.Tensor] = {}  # the weights to end with, if not the last ones
+        self.optimizers = build_optimizers(recipe, self.model, speedups)
+        self.step = eager_step(
+            self.model, self.optimizers, bf16=speedups.bf16, label_smoothing=recipe.label_smoothing
+        )
+        if speedups.graph:
+            self.step = GraphedStep(self.step)
 
     def start_epoch(self, epoch: int) -> Iterator[Batch]:
-        """Seed dropout for this epoch, and give its batches."""
+        """Switch dropout on and seed it for this epoch, and give the epoch's batches."""
         dropout_seed, order_seed, augmentation_seed = self._seeds(epoch)
+        self.model.train()
         torch.manual_seed(dropout_seed)
-        batches = self.train.shuffled(order_seed, augmentation_seed)
-        return scheduled(batches, self.optimizer, self.recipe, epoch, len(self.train.sizes))
+        batches = self.train.shuffled(order_seed, augmentation_seed, epoch)
+        return scheduled(batches, self.optimizers, self.recipe, epoch, len(self.train.sizes))
 
     def run_epoch(
         self, epoch: int, on_progress: Callable[[int], None] = lambda step: None
     ) -> Epoch:
+        has_validation = self.recipe.hold_out
         try:
-            train = train_one_epoch(
-                self.training_model, self.start_epoch(epoch), self.optimizer, on_progress
+            train = train_one_epoch(self.step, self.start_epoch(epoch), on_progress)
+            # Without validation, one batch still shows whether the last step broke the model.
+            batches = (
+                self.validation.in_order() if has_validation else [next(self.train.in_order())]
             )
-            validation = evaluate(self.model, self.validation.in_order())
-            if not math.isfinite(validation.loss):
+            score = evaluate(self.model, batches)
+            if not math.isfinite(score.loss):
                 last_step = len(self.train.sizes)
                 raise DivergedError(f"The loss became NaN or infinite after step {last_step}")
         except DivergedError as error:
@@ -72,8 +88,8 @@ class Trainer:
             epoch=epoch,
             train_loss=train.loss,
             train_accuracy=train.predictions.accuracy,
-            val_loss=validation.loss,
-            val_accuracy=validation.predictions.accuracy,
+            val_loss=score.loss if has_validation else None,
+            val_accuracy=score.predictions.accuracy if has_validation else None,
         )
 
     def remember_if_best(self, history: Sequence[Epoch]) -> None:

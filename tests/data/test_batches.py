@@ -6,7 +6,7 @@ import torch
 from torchvision.transforms import functional
 
 from mlharbour.config import Augmentation
-from mlharbour.data.augment import augment
+from mlharbour.data.augment import augment, draw
 from mlharbour.data.batches import Batches, batch_sizes
 from mlharbour.data.splits import Split, hold_out_validation, stratified_pick
 
@@ -24,9 +24,8 @@ def test_augmentation_gives_each_of_torchvisions_outcomes_about_equally():
     outcomes = {each.numpy().tobytes() for each in [*crops, *map(functional.hflip, crops)]}
 
     batch = image.repeat(3600, 1, 1, 1)
-    drawn = augment(
-        batch, Augmentation(crop_padding=1, flip=True), torch.Generator().manual_seed(0)
-    )
+    both = Augmentation(crop_padding=1, flip=True)
+    drawn = augment(batch, both, draw(torch.arange(3600), both, epoch=1, seed=0))
     counts = Counter(each.numpy().tobytes() for each in drawn)
     assert set(counts) == outcomes
     assert 150 < min(counts.values()) <= max(counts.values()) < 250

@@ -89,9 +89,7 @@ def test_changed_model_code_makes_a_record_stale(published, cli, monkeypatch):
 
 def test_changed_data_makes_a_record_stale(published, cli, monkeypatch):
     splits = load_splits("sample", 321)
-    monkeypatch.setattr(
-        freshness, "load_splits", lambda *_: replace(splits, test=splits.validation)
-    )
+    monkeypatch.setattr(freshness, "splits_of", lambda *_: replace(splits, test=splits.validation))
     assert "the data has changed" in cli("check", fails=True).error
 
 

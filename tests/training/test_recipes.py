@@ -17,6 +17,7 @@ from mlharbour.site.page import Page
 from mlharbour.training import trainer as trainer_module
 from mlharbour.training.build import build_model, load_model
 from mlharbour.training.loop import evaluate
+from mlharbour.training.speedups import Speedups
 from mlharbour.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -27,8 +28,8 @@ def recipe(real_course):
     return real_course.experiment("first-cnn").recipe("smoke")
 
 
-def trainer_for(recipe, precision="fp32"):
-    return Trainer(recipe, load_splits(recipe.dataset, recipe.train_images), 0, CPU, precision)
+def trainer_for(recipe):
+    return Trainer(recipe, load_splits(recipe.dataset, recipe.train_images), 0, CPU)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_without_normalising_the_pixels_run_from_zero_to_one(recipe):
 def test_one_cycle_climbs_for_a_fifth_and_then_falls(recipe):
     trainer = trainer_for(replace(recipe, schedule="one-cycle", batch_size=4))
     rates = [
-        trainer.optimizer.param_groups[0]["lr"] for n in (1, 2) for _ in trainer.start_epoch(n)
+        trainer.optimizers[0].param_groups[0]["lr"] for n in (1, 2) for _ in trainer.start_epoch(n)
     ]
     peak = rates.index(max(rates))
     assert (len(rates), peak) == (100, 20)
@@ -122,14 +123,12 @@ def test_the_best_epoch_is_kept_across_a_resume(course, cli, monkeypatch):
     command = ("run", "tiny", "--set", "keep=best")
     for _ in range(2):
         cli(*command, "--max-minutes", "1e-9")
-    train = trainer_module.train_one_epoch
 
-    def wreck(model, *arguments):
-        score = train(model, *arguments)
+    def wreck(model, batches):
         nn.init.zeros_(model[-1].weight)
-        return score
+        return evaluate(model, batches)
 
-    monkeypatch.setattr(trainer_module, "train_one_epoch", wreck)
+    monkeypatch.setattr(trainer_module, "evaluate", wreck)
     cli(*command)
     run = read_run(own_folders(course / "runs")[0])
     scores = [epoch.val_accuracy for epoch in run.record.history]
@@ -151,7 +150,8 @@ def test_the_last_lessons_loop_gives_the_trainers_weights(real_course, tmp_path)
     """The page's `fit`, handed the trainer's batches, must take the very same steps."""
     recipe = replace(real_course.experiment("fashion-resnet14").recipe("smoke"), batch_size=64)
     recipe = replace(recipe, model=FiveConv(widths=(4,) * 5, dropout=0))
-    ours, theirs = trainer_for(recipe), trainer_for(recipe)
+    splits = load_splits(recipe.dataset, recipe.train_images)
+    ours, theirs = (Trainer(recipe, splits, 0, CPU, Speedups()) for _ in range(2))
     epochs = iter((1, 2))
     page, names = Page(real_course, "page"), {}
     for path, cell in [

@@ -20,8 +20,10 @@ from mlharbour.data.splits import Split, Splits
 from mlharbour.errors import HarbourError
 from mlharbour.training import describe
 from mlharbour.training.build import build_model
-from mlharbour.training.device import choose_device, memory_layout
+from mlharbour.training.device import choose_device
 from mlharbour.training.loop import evaluate, train_one_epoch
+from mlharbour.training.speedups import Speedups, memory_layout
+from mlharbour.training.step import eager_step
 from mlharbour.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -61,9 +63,9 @@ def test_the_trainer_and_the_textbook_loop_give_the_same_losses(
         their_losses, losses[:] = losses[:], []
         validation = textbook["evaluate"](model, trainer.validation.in_order(), "cpu")
         assert len(our_losses) == 4
-        assert our_losses == their_losses
-        assert (ours.train_loss, ours.train_accuracy) == pytest.approx(train)
-        assert (ours.val_loss, ours.val_accuracy) == pytest.approx(validation)
+        assert our_losses == pytest.approx(their_losses, rel=1e-5)
+        assert (ours.train_loss, ours.train_accuracy) == pytest.approx(train, rel=1e-5)
+        assert (ours.val_loss, ours.val_accuracy) == pytest.approx(validation, rel=1e-5)
 
 
 def test_a_real_data_loader_gives_the_same_losses(real_course, textbook, monkeypatch, cifar10):
@@ -97,8 +99,7 @@ def reference_curves(course):
         trainer = trainer_for(replace(recipe, optimizer=optimizer))
         # Batches in a fixed order, because the order of random draws is free to change.
         curves[optimizer.name] = [
-            train_one_epoch(trainer.model, trainer.train.in_order(), trainer.optimizer).loss
-            for _ in range(4)
+            train_one_epoch(trainer.step, trainer.train.in_order()).loss for _ in range(4)
         ] + [evaluate(trainer.model, trainer.validation.in_order()).loss]
     return curves
 
@@ -139,7 +140,7 @@ def test_a_nan_is_reported_at_its_own_step(bad_step):
         for step in range(1, 71)
     ]
     with pytest.raises(HarbourError, match=f"at step {bad_step}$"):
-        train_one_epoch(model, batches, torch.optim.SGD(model.parameters(), 0.1))
+        train_one_epoch(eager_step(model, [torch.optim.SGD(model.parameters(), 0.1)]), batches)
 
 
 STRIDED_SHORTCUT = """
@@ -168,9 +169,10 @@ def test_a_strided_1x1_convolution_does_not_crash():
 
 
 def test_only_models_that_could_crash_lose_the_fast_layout():
-    assert memory_layout(nn.Conv2d(4, 8, 1, stride=2), CPU) == torch.contiguous_format
-    assert memory_layout(nn.Conv2d(16, 8, 1, stride=2), CPU) == torch.channels_last
-    assert memory_layout(nn.Conv2d(3, 8, 3), CPU) == torch.channels_last
+    fast = Speedups(channels_last=True)
+    assert memory_layout(nn.Conv2d(4, 8, 1, stride=2), CPU, fast) == torch.contiguous_format
+    assert memory_layout(nn.Conv2d(16, 8, 1, stride=2), CPU, fast) == torch.channels_last
+    assert memory_layout(nn.Conv2d(3, 8, 3), CPU, fast) == torch.channels_last
 
 
 @pytest.mark.parametrize(

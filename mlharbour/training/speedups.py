@@ -1,0 +1,60 @@
+"""The ways of training faster that leave the mathematics alone, and which a device gets."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import torch
+from torch import nn
+
+from mlharbour.errors import unknown
+
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Speedups:
+    """`make bench` measures what each one is worth."""
+
+    channels_last: bool = False  # keep a pixel's channels side by side in memory
+    fused: bool = False  # the optimiser updates all the weights in one call
+    bf16: bool = False  # convolutions and linear layers work in 16-bit numbers
+    graph: bool = False  # a GPU replays the whole step without Python
+
+
+def parse_precision(text: str) -> Precision:
+    precisions: tuple[Precision, ...] = get_args(Precision)
+    for precision in precisions:
+        if precision == text:
+            return precision
+    raise unknown("precision", text, precisions)
+
+
+def choose_speedups(device: torch.device, precision: Precision) -> Speedups:
+    if device.type == "mps":  # none has been tried on an Apple GPU
+        return Speedups(bf16=precision == "bf16")
+    on_gpu = device.type == "cuda"
+    has_bf16 = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    return Speedups(
+        channels_last=True,
+        fused=True,
+        bf16=has_bf16 if precision == "auto" else precision == "bf16",
+        graph=on_gpu,
+    )
+
+
+def memory_layout(
+    model: nn.Module, device: torch.device, speedups: Speedups
+) -> torch.memory_format:
+    """On a CPU, torch 2.14.1 crashes in the backward pass of a strided 1x1 convolution with few
+    input channels when its input is channels_last. A model that has one keeps the plain layout.
+    """
+    can_crash = device.type == "cpu" and any(
+        isinstance(layer, nn.Conv2d)
+        and layer.kernel_size == (1, 1)
+        and max(layer.stride) > 1
+        and layer.in_channels < 16
+        for layer in model.modules()
+    )
+    if speedups.channels_last and not can_crash:
+        return torch.channels_last
+    return torch.contiguous_format
