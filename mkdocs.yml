@@ -18,6 +18,10 @@ nav:
           - Batch norm, dropout and tuning: batch-norm.md
           - Residual blocks: residual-blocks.md
           - Going deeper: going-deeper.md
+      - Beyond the tutorial:
+          - Train it fast: train-it-fast.md
+          - Your own data: your-own-data.ipynb
+  - Playground: playground.md
   - Results: results.md
   - Blog:
       - Articles: blog/index.md
@@ -27,6 +31,7 @@ nav:
       - Reading and data: resources.md
       - Manual:
           - Commands: manual/commands.md
+          - From Python: manual/python.md
           - Records and claims: manual/records.md
           - Writing a lesson: manual/lessons.md
   - About: about.md
@@ -75,8 +80,10 @@ extra_css:
   - css/home.css
   - css/records.css
   - css/notebooks.css
+  - css/interactive.css
 extra_javascript:
-  - js/tables.js
+  - path: js/main.js
+    type: module
 
 hooks:
   - mlharbour/site/hooks.py

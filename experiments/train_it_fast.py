@@ -1,25 +1,114 @@
 """Train it fast: three CIFAR-10 speedruns, and what each of their ingredients is worth."""
 
-from mlharbour.config import Augmentation, Experiment, NonFilters, Optimizer, SpeedNet
+from dataclasses import replace
+
+from mlharbour.config import Augmentation, Experiment, NonFilters, Optimizer, SpeedNet, Sweep
 from mlharbour.course import Lesson
+from mlharbour.results.claims import Reaches
+from mlharbour.results.sweep_claims import SettingBeats
 
 speedrun_85 = Experiment(
     name="speedrun-85",
     dataset="cifar10",
-    model=SpeedNet(widths=(32, 64, 128)),
-    optimizer=Optimizer(name="muon", lr=0.12, momentum=0.6),
-    non_filters=NonFilters(bias_lr=26.5, head_lr=335, weight_decay=3e-6),
+    model=SpeedNet(widths=(32, 64, 96)),
+    optimizer=Optimizer(name="muon", lr=0.08, momentum=0.6),
+    non_filters=NonFilters(bias_lr=13, head_lr=170, weight_decay=3e-6),
     schedule="linear",
     epochs=2,
-    batch_size=500,
+    batch_size=250,
     label_smoothing=0.2,
-    augmentation=Augmentation(crop_padding=2, border="reflect", flip=True, alternate_flips=True),
+    augmentation=Augmentation(crop_padding=1, border="reflect", flip=True, alternate_flips=True),
     hold_out=False,
     test_looks="mirror-and-shift",
     seeds=(0, 1, 2),
 )
 
-lesson = Lesson(experiments=[speedrun_85])
+speedrun_92 = replace(
+    speedrun_85,
+    name="speedrun-92",
+    model=SpeedNet(widths=(32, 96, 192)),
+    optimizer=Optimizer(name="muon", lr=0.12, momentum=0.6),
+    non_filters=NonFilters(bias_lr=26, head_lr=335, weight_decay=3e-6),
+    epochs=8,
+    batch_size=500,
+    label_smoothing=0.2,
+    augmentation=replace(speedrun_85.augmentation, crop_padding=2),
+)
+
+speedrun_94 = replace(
+    speedrun_92,
+    name="speedrun-94",
+    model=SpeedNet(widths=(64, 192, 256)),
+    epochs=11,
+)
+
+# Each key's first value is the recipe's own, and its second takes that ingredient away.
+ingredients = Sweep(
+    name="speedrun-ingredients",
+    experiment=speedrun_85,
+    one_at_a_time=True,
+    grid=(
+        "whiten=true,false",
+        "identity_start=true,false",
+        "activation=gelu,relu",
+        "schedule=linear,constant",
+        "bias_lr=13,0.1",
+        "label_smoothing=0.2,0",
+        "alternate_flips=true,false",
+        "crop_padding=1,0",
+        "test_looks=mirror-and-shift,one",
+    ),
+)
+
+# Taking Muon away is fair only if what replaces it gets its own best learning rate.
+optimizers = Sweep(
+    name="speedrun-optimizers",
+    experiment=speedrun_85,
+    grid=("optimizer=muon,sgd-momentum,adam", "lr=0.003,0.01,0.03,0.1,0.3"),
+)
+
+WHOLE = ingredients.cells[0]
+NAMES = {
+    "whiten": "Whitening helps",
+    "identity_start": "Starting as the identity helps",
+    "activation": "GELU beats ReLU",
+    "schedule": "A falling learning rate helps",
+    "bias_lr": "A high rate for the biases helps",
+    "label_smoothing": "Label smoothing helps",
+    "alternate_flips": "Alternating flips beat random ones",
+    "crop_padding": "Random shifts help",
+    "test_looks": "Test-time augmentation helps",
+}
+
+lesson = Lesson(
+    experiments=[speedrun_85, speedrun_92, speedrun_94],
+    sweeps=[ingredients, optimizers],
+    claims=[
+        Reaches("reaches-85", "The smallest speedrun passes 85%", speedrun_85, accuracy=0.85),
+        Reaches("reaches-92", "The middle speedrun passes 92%", speedrun_92, accuracy=0.92),
+        Reaches("reaches-94", "The largest speedrun passes 94%", speedrun_94, accuracy=0.94),
+        *(
+            SettingBeats(
+                f"worth-of-{key}",
+                NAMES[key],
+                ingredients,
+                these=WHOLE,
+                those={key: without},
+            )
+            for key, (_, without) in ingredients.axes.items()
+        ),
+        *(
+            SettingBeats(
+                f"muon-beats-{rival}",
+                f"With each at its best rate, Muon beats {title}",
+                optimizers,
+                these={"optimizer": "muon"},
+                those={"optimizer": rival},
+            )
+            for rival, title in [("sgd-momentum", "SGD with momentum"), ("adam", "Adam")]
+        ),
+    ],
+)
 
 if __name__ == "__main__":
     from mlharbour.cli import run_script

@@ -1,1 +1,18 @@
 """ML harbour: train CNNs, record the runs, and check what a course says about them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mlharbour.errors import HarbourError
+
+if TYPE_CHECKING:
+    from mlharbour.api import load, train
+
+__all__ = ["HarbourError", "load", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """These need torch, which takes seconds to import, so they are fetched when first used."""
+    if name in ("load", "train"):
+        return getattr(import_module("mlharbour.api"), name)
+    raise AttributeError(f"module 'mlharbour' has no attribute {name!r}")

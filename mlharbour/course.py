@@ -56,6 +56,14 @@ class Course:
     def own_runs(self) -> Path:
         return self.root / "runs"
 
+    def runs_folder(self, chosen: Path | None) -> Path:
+        out = chosen or self.own_runs
+        require(
+            not out.resolve().is_relative_to(self.docs.resolve()),
+            "--out cannot be inside docs/, all of which goes into the site. Use --publish.",
+        )
+        return out
+
     @property
     def notebooks(self) -> list[Path]:
         """The lessons that are notebooks. Jupyter keeps its backups in hidden folders."""

@@ -1,9 +1,20 @@
-"""How numbers are written, on pages and in the terminal alike."""
+"""How numbers and names are written, on pages and in the terminal alike."""
+
+import unicodedata
+
+# Controls, broken bytes and line breaks; then the marks that turn the direction of text round.
+_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
+_TURNING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 def percent(fraction: float) -> str:
     """Above 99%, a tenth of a point is a large part of what is left, so show one more digit."""
     return f"{100 * fraction:.{2 if 0.99 <= fraction < 1 else 1}f}%"
+
+
+def probability(fraction: float) -> str:
+    """Never rounded up to 100%, since no model is that sure."""
+    return f"{100 * min(fraction, 0.999):.1f}%"
 
 
 def points(fraction: float) -> str:
@@ -13,6 +24,17 @@ def points(fraction: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def visible(name: str) -> str:
+    """A user's text, with whatever a terminal would obey written out as an escape."""
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in _UNPRINTABLE
+        or unicodedata.bidirectional(character) in _TURNING
+        else character
+        for character in name
+    )
 
 
 def duration(seconds: float) -> str:

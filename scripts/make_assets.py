@@ -6,6 +6,7 @@ import runpy
 import shutil
 import sys
 
+import playground_assets
 import torch
 from torchvision import transforms
 from torchvision.transforms.functional import to_pil_image
@@ -18,6 +19,7 @@ from mlharbour.data.splits import Splits
 from mlharbour.errors import HarbourError
 from mlharbour.files import write_folder
 from mlharbour.results.run import Run
+from mlharbour.site import playground
 from mlharbour.site.pictures import (
     MISTAKES,
     PHOTO,
@@ -116,6 +118,17 @@ def draw_mistakes(course: Course, name: str) -> None:
     write_folder(mistakes_folder(course, run), files | {MISTAKES: json.dumps(mistakes).encode()})
 
 
+def fill_playground(course: Course) -> None:
+    if not playground_assets.copy_runtime(course):
+        return
+    runs = playground.offered_runs(course)
+    for run in runs:
+        playground_assets.export_model(course, run)
+    for dataset, run in playground.by_dataset(runs).items():
+        if not playground.sheets_folder(course, run).exists() and (splits := _splits(dataset)):
+            playground_assets.draw_sheets(course, run, splits.test)
+
+
 def _published_run(course: Course, name: str) -> Run | None:
     experiment = course.experiment(name)
     if course.published.first_problem(experiment, course.shown_scale(experiment)):
@@ -138,6 +151,7 @@ def main() -> None:
     classify_photo(course, "model-e")
     for name in ("baseline", "cifar-resnet26", "mnist-cnn", "fashion-resnet14"):
         draw_mistakes(course, name)
+    fill_playground(course)
 
 
 if __name__ == "__main__":

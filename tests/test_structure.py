@@ -15,7 +15,10 @@ MAY_IMPORT = {
     "course": {"config", "results"},
     "site": {"config", "results", "course"},
     "training": {"config", "results", "course", "data", "models"},
-    "cli": {"config", "results", "course", "data", "site", "training"},
+    "finding": {"config", "results", "course"},
+    "prediction": {"config", "results", "data", "training"},
+    "api": {"config", "course", "data", "finding", "prediction", "training"},
+    "cli": {"config", "results", "course", "data", "site", "training", "finding", "prediction"},
 }
 
 

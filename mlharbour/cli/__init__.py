@@ -10,8 +10,9 @@ from pathlib import Path
 
 import typer
 
-from mlharbour.cli import check, experiments, read, sweep, train
+from mlharbour.cli import check, experiments, predict, read, sweep, train
 from mlharbour.errors import HarbourError
+from mlharbour.wording import visible
 
 app = typer.Typer(
     help="Train the models of the ML harbour course, and check what it says about them.",
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command("list")(read.list_experiments)
 app.command()(train.run)
+app.command()(predict.predict)
 app.command()(sweep.sweep)
 app.command()(read.compare)
 app.command()(check.check)
@@ -35,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except HarbourError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        place = f": {error.filename}" if error.filename else ""
+        place = f": {visible(str(error.filename))}" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{place}")
 
 

@@ -52,11 +52,7 @@ def set_up(
     from mlharbour.training.speedups import parse_precision
 
     require(minutes is None or minutes > 0, f"--max-minutes must be above 0, not {minutes}.")
-    out = out or course.own_runs
-    require(
-        not out.resolve().is_relative_to(course.docs.resolve()),
-        "--out cannot be inside docs/, all of which goes into the site. Use --publish for that.",
-    )
+    out = course.runs_folder(out)
     device = choose_device(device_name)
     runner = Runner(
         course=course.root,

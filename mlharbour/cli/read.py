@@ -6,16 +6,13 @@ from typing import Annotated
 from rich.table import Table
 from typer import Argument, Option
 
-from mlharbour.config import Experiment, Scale
 from mlharbour.config.checked import require
 from mlharbour.config.experiment import parse_scale
-from mlharbour.config.job import Job
 from mlharbour.console import console, say, shown_path
 from mlharbour.course import Course
-from mlharbour.errors import HarbourError
+from mlharbour.finding import is_folder, runs_named
 from mlharbour.results.comparison import accuracy_text, comparison, fair_split, validation_text
 from mlharbour.results.own import own_folders
-from mlharbour.results.published import staleness
 from mlharbour.results.run import Run, read_run
 
 RunArgument = Annotated[str, Argument(help="An experiment's name, or a run's folder.")]
@@ -59,7 +56,7 @@ def compare(
 ) -> None:
     """Compare two runs image by image, and say whether the gap could be chance."""
     course = Course.find()
-    given = {text: read_run(Path(text)) for text in (first, second) if _is_folder(course, text)}
+    given = {text: read_run(Path(text)) for text in (first, second) if is_folder(course, text)}
     named = {text: course.experiment(text) for text in (first, second) if text not in given}
     if scale:
         wanted = parse_scale(scale)
@@ -67,7 +64,7 @@ def compare(
         scales = [run.record.scale for run in given.values() if _has_two_sizes(course, run)]
         wanted = scales[0] if scales else course.published.shown_scale(named.values())
     a, b = (
-        [given[text]] if text in given else _runs_named(course, named[text], wanted)
+        [given[text]] if text in given else runs_named(course, named[text], wanted)
         for text in (first, second)
     )
     sizes = {run.record.scale for run in (a[0], b[0]) if _has_two_sizes(course, run)}
@@ -79,24 +76,6 @@ def compare(
     say("\n".join(comparison(a, b, "validation" if validation else fair_split(*a, *b))))
 
 
-def _is_folder(course: Course, text: str) -> bool:
-    return text not in course.experiments and (Path(text).exists() or len(Path(text).parts) > 1)
-
-
 def _has_two_sizes(course: Course, run: Run) -> bool:
     experiment = course.experiments.get(run.record.experiment)
     return run.record.scale != "full" or bool(experiment and experiment.laptop)
-
-
-def _runs_named(course: Course, experiment: Experiment, scale: Scale) -> list[Run]:
-    """The published runs or, where there are none, the user's own unchanged run."""
-    if not course.published.first_problem(experiment, scale):
-        return course.published.runs(experiment, scale)
-    job = Job(experiment=experiment, scale=scale, seed=experiment.seeds[0])
-    for run in map(read_run, own_folders(course.own_runs, experiment.name)):
-        if staleness(run.record, job) is None:
-            return [run]
-    raise HarbourError(
-        f"There is no fresh run of {job.label}. "
-        f"Train one with: mlharbour run {experiment.name} --scale {job.scale}"
-    )

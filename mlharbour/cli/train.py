@@ -1,12 +1,15 @@
 """`mlharbour run`, and the command that fetches its data."""
 
+import shlex
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from mlharbour.cli import options
-from mlharbour.config.datasets import dataset_facts
+from mlharbour.config import Experiment
+from mlharbour.config.datasets import OwnData, dataset_facts
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides
 from mlharbour.console import say, shown_path
@@ -26,6 +29,12 @@ def run(
     settings: options.SetOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
+    folder: Annotated[
+        Path | None, Option("--data", help="Your own images, with a subfolder for each class.")
+    ] = None,
+    image_size: Annotated[
+        int | None, Option(help="The side that --data is shrunk to. By default, the experiment's.")
+    ] = None,
     out: options.OutOption = None,
     quick: Annotated[
         bool,
@@ -47,6 +56,7 @@ def run(
             seed=experiment.seeds[0] if seed is None else seed,
             quick=quick,
             overrides=overrides,
+            own_data=_own_data(folder, experiment, image_size),
         )
         for experiment in chosen
     ]
@@ -101,4 +111,19 @@ def train_job(runner: "Runner", job: Job, *, again: bool = False) -> Run:
             scores += f" ({percent(record.plain_test_accuracy)} without test-time augmentation)"
     say(f"{scores}, in {duration(record.train_seconds)}")
     say(f"Saved in {shown_path(finished.folder)}")
+    if record.config.own_data:
+        say(f"To use it: mlharbour predict {shlex.quote(str(shown_path(finished.folder)))} IMAGE")
     return finished
+
+
+def _own_data(folder: Path | None, experiment: Experiment, size: int | None) -> OwnData | None:
+    from mlharbour.data.folder.dataset import read_folder
+
+    side = experiment.image_side(size, has_own_data=folder is not None)
+    if folder is None:
+        return None
+    with options.stopping_cleanly():
+        found = read_folder(folder.expanduser(), side)
+    sizes = ", ".join(f"{len(paths):,} {split}" for split, paths in reversed(found.paths.items()))
+    say(f"{len(found.facts.classes)} classes, with these images: {sizes}")
+    return found.facts

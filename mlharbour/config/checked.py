@@ -59,7 +59,7 @@ def without_defaults(value: Any) -> Any:
     return {
         field.name: without_defaults(getattr(value, field.name))
         for field in fields(value)
-        if getattr(value, field.name) != field.default
+        if field.compare and getattr(value, field.name) != field.default
     }
 
 

@@ -1,9 +1,12 @@
 """What is known about each dataset without opening it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
-from mlharbour.errors import unknown
+from mlharbour.config.checked import Checked
+from mlharbour.errors import named
+from mlharbour.wording import visible
 
 SAMPLE_FILE = Path(__file__).parents[1] / "data" / "sample" / "fashion-mnist.npz"
 
@@ -17,10 +20,40 @@ class DatasetFacts:
     std: tuple[float, ...]
     can_flip: bool = True  # a mirrored digit is no longer that digit
     bundled: bool = False  # comes with the package, so there is nothing to download
+    shows: Literal["photos", "digits", "garments"] = "photos"  # how a new picture is made to fit
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnData(Checked):
+    """A user's folder of images, as it was when it was read."""
+
+    folder: str = field(compare=False)  # moving a folder does not make it another dataset
+    classes: tuple[str, ...]
+    shape: tuple[int, ...]
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    train_images: int
+    pictures_hash: str  # of the pictures in each split and their labels, at whatever size
+
+    @property
+    def facts(self) -> DatasetFacts:
+        channels, height, width = self.shape
+        return DatasetFacts(
+            title=visible(Path(self.folder).name),
+            shape=(channels, height, width),
+            class_count=len(self.classes),
+            mean=self.mean,
+            std=self.std,
+        )
 
 
 _FASHION = DatasetFacts(
-    title="Fashion-MNIST", shape=(1, 28, 28), class_count=10, mean=(0.286,), std=(0.353,)
+    title="Fashion-MNIST",
+    shape=(1, 28, 28),
+    class_count=10,
+    mean=(0.286,),
+    std=(0.353,),
+    shows="garments",
 )
 _SAMPLE = replace(_FASHION, title="Fashion-MNIST sample", bundled=True)
 
@@ -53,19 +86,20 @@ DATASETS = {
         class_count=10,
         mean=(0.1307,),
         std=(0.308,),
+        shows="digits",
         can_flip=False,
     ),
     "fashion-mnist": _FASHION,
     "sample": _SAMPLE,
     # The same sample, padded and repeated to fit models that expect CIFAR's shape.
-    "sample-rgb": replace(_SAMPLE, shape=(3, 32, 32), mean=_SAMPLE.mean * 3, std=_SAMPLE.std * 3),
+    "sample-rgb": replace(
+        _SAMPLE, shape=(3, 32, 32), mean=_SAMPLE.mean * 3, std=_SAMPLE.std * 3, shows="photos"
+    ),
 }
 
 
 def dataset_facts(name: str) -> DatasetFacts:
-    if name not in DATASETS:
-        raise unknown("dataset", name, DATASETS)
-    return DATASETS[name]
+    return named("dataset", name, DATASETS)
 
 
 def sample_shaped_like(name: str) -> str:

@@ -85,6 +85,11 @@ class Experiment(Recipe):
         """The scale that is run and recorded when `wanted` is asked for."""
         return "full" if wanted == "laptop" and self.laptop is None else wanted
 
+    def image_side(self, wanted: int | None, *, has_own_data: bool) -> int:
+        """The size that a user's own images are shrunk to. By default, the one it was made for."""
+        require(has_own_data or wanted is None, "An image size can be set only for your own data.")
+        return self.facts.shape[-1] if wanted is None else wanted
+
     def recipe(self, scale: Scale, *, quick: bool = False) -> Recipe:
         recipe = Recipe(**{field.name: getattr(self, field.name) for field in fields(Recipe)})
         if self.laptop and isinstance(self.model, PlainCNN) and scale != "full":

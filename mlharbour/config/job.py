@@ -3,11 +3,14 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mlharbour.config.checked import require
+from mlharbour.config.datasets import OwnData
 from mlharbour.config.experiment import Experiment, Scale
 from mlharbour.config.overrides import apply_overrides
 from mlharbour.config.recipe import Recipe
+from mlharbour.wording import visible
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +21,7 @@ class Job:
     quick: bool = False
     overrides: Mapping[str, str] = field(default_factory=dict)
     in_sweep: bool = False  # a sweep's many runs are kept apart from the user's others
+    own_data: OwnData | None = None
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, f"The seed cannot be negative: {self.seed}.")
@@ -29,15 +33,21 @@ class Job:
         recipe = self.experiment.recipe(self.scale, quick=self.quick)
         if self.overrides or self.in_sweep:  # a trial is judged on validation, so it needs some
             recipe = replace(recipe, hold_out=True)
+        if own := self.own_data:
+            wanted = recipe.train_images
+            subset = wanted if wanted and len(own.classes) <= wanted < own.train_images else None
+            recipe = replace(recipe, own_data=own, train_images=subset, hold_out=True)
         return apply_overrides(recipe, self.overrides)
 
     @property
     def label(self) -> str:
-        return run_label(self.experiment.name, self.scale, self.seed, self.quick, self.overrides)
+        name = self.experiment.name
+        return Request(name, self.scale, self.seed, self.quick, self.overrides, self.own_data).label
 
     def require_publishable(self) -> None:
         require(self.scale != "smoke", "A smoke run cannot be published.")
         require(not self.quick, "A --quick run cannot be published.")
+        require(self.own_data is None, "A run with --data cannot be published.")
         require(
             not self.overrides,
             "A run with --set cannot be published. Make it an experiment of its own instead.",
@@ -49,17 +59,30 @@ class Job:
         )
 
 
-def run_label(name: str, scale: Scale, seed: int, quick: bool, overrides: Mapping[str, str]) -> str:
-    details = [scale, f"seed {seed}", *(["quick"] if quick else [])]
-    details += [f"{key}={value}" for key, value in overrides.items()]
-    return f"{name} ({', '.join(details)})"
+class Request(NamedTuple):
+    """What was asked for, which is all that it takes to name a run or to repeat it."""
 
+    name: str
+    scale: Scale
+    seed: int
+    quick: bool
+    overrides: Mapping[str, str]
+    own_data: OwnData | None
 
-def run_command(
-    name: str, scale: Scale, seed: int, quick: bool, overrides: Mapping[str, str]
-) -> str:
-    words = ["mlharbour", "run", name, "--scale", scale, "--seed", str(seed)]
-    words += ["--quick"] if quick else []
-    for key, value in overrides.items():
-        words += ["--set", f"{key}={value}"]
-    return shlex.join(words)
+    @property
+    def label(self) -> str:
+        details = [self.scale, f"seed {self.seed}", *(["quick"] if self.quick else [])]
+        details += [f"{key}={value}" for key, value in self.overrides.items()]
+        if own := self.own_data:
+            details.append(f"on {own.facts.title} at {own.shape[-1]} pixels")
+        return f"{self.name} ({', '.join(details)})"
+
+    @property
+    def command(self) -> str:
+        words = ["mlharbour", "run", self.name, "--scale", self.scale, "--seed", str(self.seed)]
+        words += ["--quick"] if self.quick else []
+        for key, value in self.overrides.items():
+            words += ["--set", f"{key}={value}"]
+        if own := self.own_data:
+            words += ["--data", visible(own.folder), "--image-size", str(own.shape[-1])]
+        return shlex.join(words)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mlharbour.config.checked import Checked, require
-from mlharbour.config.datasets import DatasetFacts, dataset_facts
+from mlharbour.config.datasets import DatasetFacts, OwnData, dataset_facts
 from mlharbour.config.models import Model, PlainCNN
 
 # Rises only when the trainer's mathematics was wrong, because it makes every record stale.
@@ -87,11 +87,12 @@ class Recipe(Checked):
     label_smoothing: float = 0.0  # the share of each label that is spread over all the classes
     hold_out: bool = True  # False trains on the validation images too, so nothing is left to choose
     test_looks: Literal["one", "mirror", "mirror-and-shift"] = "one"  # test-time augmentation
+    own_data: OwnData | None = None  # from --data: it takes the place of `dataset`
 
     @property
     def facts(self) -> DatasetFacts:
         """The dataset as this recipe feeds it to the model."""
-        facts = dataset_facts(self.dataset)
+        facts = self.own_data.facts if self.own_data else dataset_facts(self.dataset)
         channels = facts.shape[0]
         if self.normalise:
             return facts

@@ -1,5 +1,6 @@
 """Read a dataset into memory."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 from zipfile import BadZipFile
@@ -12,6 +13,7 @@ from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import SAMPLE_FILE, DatasetFacts, dataset_facts
 from mlharbour.data.download import ensure_dataset
+from mlharbour.data.folder.dataset import folder_of
 from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Split, Splits, hold_out_validation, stratified_pick
 from mlharbour.errors import HarbourError
@@ -22,7 +24,9 @@ Dataset = tuple[Split, Split, tuple[str, ...]]  # training images, test images, 
 
 
 def splits_of(recipe: Recipe) -> Splits:
-    return load_splits(recipe.dataset, recipe.train_images, recipe.hold_out)
+    if recipe.own_data is None:
+        return load_splits(recipe.dataset, recipe.train_images, recipe.hold_out)
+    return _subset(folder_of(recipe.own_data).splits, recipe.train_images, recipe.facts)
 
 
 @lru_cache(maxsize=2)  # a queue of runs, or a check of them, reads each dataset once
@@ -30,14 +34,19 @@ def load_splits(name: str, train_images: int | None = None, hold_out: bool = Tru
     """The three splits, on the CPU. `train_images` keeps a subset of the training split."""
     train, test, classes = read_dataset(name)
     train, validation = hold_out_validation(train) if hold_out else (train, train.select(slice(0)))
-    if train_images is not None:
-        require(
-            train_images <= len(train),
-            f"train_images is {train_images:,}, but {dataset_facts(name).title} "
-            f"has only {len(train):,} to train on.",
-        )
-        train = train.select(stratified_pick(train.labels, train_images))
-    return Splits(train=train, validation=validation, test=test, classes=classes)
+    splits = Splits(train=train, validation=validation, test=test, classes=classes)
+    return _subset(splits, train_images, dataset_facts(name))
+
+
+def _subset(splits: Splits, train_images: int | None, facts: DatasetFacts) -> Splits:
+    if train_images is None:
+        return splits
+    train = splits.train
+    require(
+        train_images <= len(train),
+        f"train_images is {train_images:,}, but {facts.title} has only {len(train):,} to train on.",
+    )
+    return replace(splits, train=train.select(stratified_pick(train.labels, train_images)))
 
 
 def read_dataset(name: str) -> Dataset:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mlharbour.config import Recipe, Scale
 from mlharbour.config.checked import Checked, require
-from mlharbour.config.job import run_command, run_label
+from mlharbour.config.job import Request
 from mlharbour.errors import HarbourError
 
 FORMAT = 1
@@ -103,9 +103,13 @@ class Record(Checked):
 
     @property
     def label(self) -> str:
-        return run_label(self.experiment, self.scale, self.seed, self.quick, self.overrides)
+        return self._request.label
 
     @property
     def command(self) -> str:
-        command = run_command(self.experiment, self.scale, self.seed, self.quick, self.overrides)
-        return f"{command} --precision {self.provenance.precision}"
+        return f"{self._request.command} --precision {self.provenance.precision}"
+
+    @property
+    def _request(self) -> Request:
+        own_data = self.config.own_data
+        return Request(self.experiment, self.scale, self.seed, self.quick, self.overrides, own_data)

@@ -54,13 +54,18 @@ def paired_difference(first: Sequence[Run], second: Sequence[Run], split: Scored
     """Image by image. An image that both get right, or both wrong, adds no uncertainty."""
     ours, theirs = first[0], second[0]
     require(
-        ours.record.config.dataset == theirs.record.config.dataset
+        _pictures(ours) == _pictures(theirs)
         and np.array_equal(ours.scored(split).labels, theirs.scored(split).labels),
         f"{ours.record.label} and {theirs.record.label} were scored on different images, "
         "so they cannot be compared.",
     )
     gains = _correct(first, split) - _correct(second, split)
     return Estimate(float(gains.mean()), image_margin(gains))
+
+
+def _pictures(run: Run) -> str:
+    recipe = run.record.config
+    return recipe.own_data.pictures_hash if recipe.own_data else recipe.dataset
 
 
 def generalisation_gap(runs: Sequence[Run]) -> Estimate:
@@ -108,4 +113,6 @@ def _correct(runs: Sequence[Run], split: ScoredSplit) -> NDArray[np.float64]:
 
 
 def image_margin(values: NDArray[np.float64]) -> float:
+    if len(values) < 2:  # one image says nothing about the next
+        return 1.0
     return Z_95 * float(values.std(ddof=1)) / math.sqrt(len(values))

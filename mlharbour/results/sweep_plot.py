@@ -12,6 +12,9 @@ def sweep_plot(record: SweepRecord) -> bytes:
     """The grid's last key runs along the bottom, and the other keys get a line each."""
     axes = new_axes(4.8, 3.5)
     cells = record.cells
+    if record.is_ablation:
+        _by_change(axes, cells)
+        return png(axes)
     if len(cells) == 1:
         _by_seed(axes, cells[0])
     else:
@@ -19,6 +22,25 @@ def sweep_plot(record: SweepRecord) -> bytes:
     axes.set_ylabel("Validation accuracy")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return png(axes)
+
+
+def _by_change(axes: Axes, cells: list[CellResult]) -> None:
+    whole, *others = cells
+    rows = [whole, *sorted(others, key=lambda each: -each.accuracy.value)]
+    axes.axvline(whole.accuracy.value, color=INK, linewidth=1, linestyle="--")
+    for row, each in enumerate(rows):
+        style = series_style(0)
+        scores = [trial.val_accuracy for trial in each.trials if trial.history]
+        axes.plot(scores, [row] * len(scores), ".", color=style["color"], alpha=0.4)
+        if not each.diverged:
+            axes.plot(each.accuracy.value, row, **style)
+    labels = [
+        cell_label(each.changes_from(whole)) + " (diverged)" * bool(each.diverged) for each in rows
+    ]
+    axes.set_yticks(range(len(rows)), labels, size=9)
+    axes.invert_yaxis()
+    axes.set_xlabel("Validation accuracy")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _by_seed(axes: Axes, cell: CellResult) -> None:

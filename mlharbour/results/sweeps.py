@@ -64,6 +64,9 @@ class CellResult:
     def label(self) -> str:
         return cell_label(self.cell)
 
+    def changes_from(self, other: "CellResult") -> Cell:
+        return {key: value for key, value in self.cell.items() if other.cell[key] != value}
+
     @property
     def diverged(self) -> int:
         return sum(not trial.history for trial in self.trials)
@@ -117,6 +120,13 @@ class SweepRecord(Checked):
             groups.setdefault(cell_label(trial.cell), []).append(trial)
         return [CellResult(trials[0].cell, trials) for trials in groups.values()]
 
+    @property
+    def is_ablation(self) -> bool:
+        """Whether it changed several keys, but only one at a time."""
+        whole, *others = self.cells
+        changes = [each.changes_from(whole) for each in others]
+        return all(len(each) == 1 for each in changes) and len(set().union(*changes)) > 1
+
     def ranked(self, where: Mapping[str, str] | None = None) -> list[CellResult]:
         """The cells that have these settings, the best first. One that ever diverged comes last."""
         wanted = dict(where or {})
@@ -139,14 +149,18 @@ class SweepRecord(Checked):
 def ranking_rows(record: SweepRecord) -> list[list[str]]:
     """A heading, then a row for each cell."""
     best, *_ = ranked = record.ranked()
-    rows = [[*best.cell, "Validation", "Training", "Against the best"]]
+    keys = ["Change"] if record.is_ablation else list(best.cell)
+    rows = [[*keys, "Validation", "Training", "Against the best"]]
     for each in ranked:
+        settings = list(each.cell.values())
+        if record.is_ablation:
+            settings = [cell_label(each.changes_from(record.cells[0]))]
         if each.diverged:
-            rows.append([*each.cell.values(), each.text, "", ""])
+            rows.append([*settings, each.text, "", ""])
             continue
         is_behind = best.lead_over(each).verdict() == "holds"
         standing = "the best" if each is best else "behind" if is_behind else "too close to call"
-        rows.append([*each.cell.values(), each.text, percent(each.train_accuracy), standing])
+        rows.append([*settings, each.text, percent(each.train_accuracy), standing])
     return rows
 
 

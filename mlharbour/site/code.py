@@ -78,7 +78,8 @@ def config_code(page: Page, name: str) -> str:
         f"That Config is for SGD with one cycle that keeps its best epoch, which {name} is not.",
     )
     settings: dict[str, object] = {"epochs": recipe.epochs, "batch_size": recipe.batch_size}
-    settings |= asdict(optimizer) | asdict(augmentation)
+    settings |= asdict(optimizer)
+    settings |= {key: getattr(augmentation, key) for key in ("crop_padding", "flip", "mixup")}
     del settings["name"]
     return "config = Config(\n" + "".join(f"    {k}={v},\n" for k, v in settings.items()) + ")"
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mlharbour.errors import unknown
 from mlharbour.results.plots import new_axes, png, series_style
-from mlharbour.results.record import Epoch, validated
+from mlharbour.results.record import Epoch, Record, validated
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 from mlharbour.wording import percent
@@ -64,4 +64,28 @@ def line_plot(page: Page, lines: Mapping[str, Sequence[Sequence[float]]], title:
     axes.figure.legend(
         frameon=False, loc="outside upper center", ncols=2, fontsize=8.5, columnspacing=1
     )
-    return page.drawn_plot("curves.png", png(axes), f"{title} by epoch: {', '.join(endings)}.")
+    description = f"{title} by epoch: {', '.join(endings)}."
+    live = [_line(label, rows) for label, rows in lines.items()]
+    data = {"title": title, "isAccuracy": is_accuracy, "lines": live}
+    return page.drawn_plot("curves.png", png(axes), description, data)
+
+
+def run_curves(record: Record, measure: str) -> dict[str, object]:
+    """A run's `loss` or `accuracy`, as site_assets/js/chart.js takes it."""
+    splits = {"Training": "train"} | ({"Validation": "val"} if record.config.hold_out else {})
+    lines = [
+        _line(label, [[getattr(epoch, f"{split}_{measure}") for epoch in record.history]])
+        | {"dashed": split == "train"}
+        for label, split in splits.items()
+    ]
+    name = record.label if record.is_trial or record.seed or record.config.own_data else None
+    return {
+        "title": measure.capitalize(),
+        "isAccuracy": measure == "accuracy",
+        "lines": lines,
+        "run": name or f"{record.experiment} ({record.scale})",
+    }
+
+
+def _line(label: str, seeds: Sequence[Sequence[float]]) -> dict[str, object]:
+    return {"label": label, "seeds": np.round(seeds, 4).tolist()}

@@ -11,7 +11,13 @@ from mlharbour.results.own import own_folders
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, read_run
 from mlharbour.site import markup
-from mlharbour.site.outputs import folded_structure, hardware, log_and_plots, scale_badge
+from mlharbour.site.outputs import (
+    confusion_table,
+    folded_structure,
+    hardware,
+    log_and_plots,
+    scale_badge,
+)
 from mlharbour.site.page import Page
 from mlharbour.wording import duration, percent
 
@@ -84,6 +90,8 @@ def your_runs(page: Page) -> Markup:
         facts |= _facts(run)
         facts["Folder"] = markup.code(run.folder.relative_to(page.course.root).as_posix())
         content = log_and_plots(page, run) + folded_structure(run) + _definitions(facts)
+        if record.config.own_data:
+            content += confusion_table(run, "validation")
         sections.append(_section(run, content, is_open=number == 0))
     table = markup.table(["Run", "Validation", "Training", "Epochs", "Time"], rows, sortable=True)
     return markup.division("outputs", table, *sections)

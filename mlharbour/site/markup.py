@@ -1,5 +1,6 @@
 """Small pieces of HTML. They are built with `Markup`, which escapes whatever is put into it."""
 
+import json
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
@@ -67,11 +68,13 @@ def folded(title: str, content: Markup) -> Markup:
     )
 
 
-def plot(url: str, description: str, size: tuple[int, int]) -> Markup:
+def plot(url: str, description: str, size: tuple[int, int], curves: object = None) -> Markup:
+    """Given its `curves`, site_assets/js/curves.js replaces the picture with a live chart."""
+    data = json.dumps(curves, separators=(",", ":"))
     # The size holds the image's place until it loads, so the page does not jump.
     return Markup(
-        '<img class="plot" src="{}" alt="{}" width="{}" height="{}" loading="lazy">'
-    ).format(url, description, *size)
+        '<img class="plot" src="{}" alt="{}" width="{}" height="{}" loading="lazy"{}>'
+    ).format(url, description, *size, Markup(' data-curves="{}"').format(data) if curves else "")
 
 
 def division(kind: str, *parts: str) -> Markup:

@@ -77,6 +77,7 @@ def _answer(match: re.Match[str]) -> str:
 def _plain_markdown(text: str) -> str:
     """Take out what only the site understands."""
     text = _OWN_LINK.sub(r"\1", text)
+    text = re.sub(r' data-curves="[^"]*"|<div data-convolution></div>', "", text)
     text = re.sub(r'<a href="(?!https?:)[^"]*">(.*?)</a>', r"\1", text)
     text = re.sub(r"(?<=\))\{ [^{}]*\}| \{#[\w-]+\}", "", text)  # attributes of images and headings
     text = re.sub(r"^```python title=.*$", "```python", text, flags=re.MULTILINE)

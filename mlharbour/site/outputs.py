@@ -9,11 +9,14 @@ from mlharbour.config.checked import require
 from mlharbour.results import run as files
 from mlharbour.results.comparison import accuracy_text
 from mlharbour.results.record import Provenance
-from mlharbour.results.run import Run
+from mlharbour.results.run import Run, ScoredSplit
 from mlharbour.results.statistics import accuracy, train_accuracy
 from mlharbour.site import markup
+from mlharbour.site.curves import run_curves
 from mlharbour.site.page import Page
-from mlharbour.wording import count, duration, percent
+from mlharbour.wording import count, duration, percent, visible
+
+MOST_CLASSES_IN_A_TABLE = 30
 
 
 def structure(page: Page, name: str) -> Markup:
@@ -61,9 +64,17 @@ def scores(page: Page, name: str) -> Markup:
 
 
 def confusion_matrix(page: Page, name: str) -> Markup:
+    return confusion_table(page.runs(name)[0], "test")
+
+
+def confusion_table(run: Run, split: ScoredSplit) -> Markup:
     """A real table, shaded, so that it can be read aloud and follows the page's colours."""
-    run = page.runs(name)[0]
-    classes, matrix = run.record.classes, run.record.confusion_matrix
+    classes = [visible(name) for name in run.record.classes]
+    if len(classes) > MOST_CLASSES_IN_A_TABLE:
+        return markup.note(
+            f"With {len(classes)} classes, the confusion matrix is too large to show."
+        )
+    matrix = run.scored(split).confusion_matrix(len(classes)).tolist()
     head = Markup().join(Markup('<th scope="col"><span>{}</span></th>').format(c) for c in classes)
     body = Markup()
     for true, counts in enumerate(matrix):
@@ -71,14 +82,16 @@ def confusion_matrix(page: Page, name: str) -> Markup:
         for predicted, images in enumerate(counts):
             # The square root lets the mistakes show beside the far larger diagonal.
             body += Markup('<td class="{}" style="--shade:{:.2f}">{}</td>').format(
-                "right" if predicted == true else "wrong", (images / sum(counts)) ** 0.5, images
+                "right" if predicted == true else "wrong",
+                (images / max(1, sum(counts))) ** 0.5,
+                images,
             )
         body += Markup("</tr>")
     return Markup(
         '<div class="scrolls" tabindex="0"><table class="confusion">'
-        "<caption>{} on the test set. Rows are the truth, and columns its answers.</caption>"
+        "<caption>{} on the {} set. Rows are the truth, and columns its answers.</caption>"
         "<thead><tr><td></td>{}</tr></thead><tbody>{}</tbody></table></div>"
-    ).format(run.record.label, head, body)
+    ).format(run.record.label, split, head, body)
 
 
 def weights_link(page: Page, name: str) -> Markup:
@@ -120,8 +133,16 @@ def log_and_plots(page: Page, run: Run) -> Markup:
         ),
         markup.division(
             "plots",
-            page.plot(run.folder / files.LOSS_PLOT, f"Loss by epoch for {label}. {loss}."),
-            page.plot(run.folder / files.ACCURACY_PLOT, f"Accuracy by epoch for {label}. {score}."),
+            page.plot(
+                run.folder / files.LOSS_PLOT,
+                f"Loss by epoch for {label}. {loss}.",
+                run_curves(run.record, "loss"),
+            ),
+            page.plot(
+                run.folder / files.ACCURACY_PLOT,
+                f"Accuracy by epoch for {label}. {score}.",
+                run_curves(run.record, "accuracy"),
+            ),
         ),
     )
 

@@ -60,14 +60,16 @@ class Page:
         self.files[path] = content
         return self.to_root + path
 
-    def plot(self, path: Path, description: str) -> Markup:
+    def plot(self, path: Path, description: str, curves: object = None) -> Markup:
         content = path.read_bytes()
         if path.is_relative_to(self.course.docs):
-            return markup.plot(self.url(path), description, _size(content))
-        return self.drawn_plot(path.name, content, description)
+            return markup.plot(self.url(path), description, _size(content), curves)
+        return self.drawn_plot(path.name, content, description, curves)
 
-    def drawn_plot(self, name: str, content: bytes, description: str) -> Markup:
-        return markup.plot(self.add_file(name, content), description, _size(content))
+    def drawn_plot(
+        self, name: str, content: bytes, description: str, curves: object = None
+    ) -> Markup:
+        return markup.plot(self.add_file(name, content), description, _size(content), curves)
 
 
 def _size(png: bytes) -> tuple[int, int]:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from mlharbour.errors import unknown
 from mlharbour.results.run import WEIGHTS, Run
 from mlharbour.site import markup
 from mlharbour.site.page import Page
+from mlharbour.wording import probability
 
 PHOTO = "assets/photos/cat.jpg"
 SIDE = 32
@@ -49,7 +49,7 @@ def confident_mistakes(page: Page, name: str) -> Markup:
     figures = []
     for mistake in json.loads((folder / MISTAKES).read_bytes()):
         label, answer = (run.record.classes[mistake[key]] for key in ("label", "answer"))
-        sure = f"{math.floor(1000 * mistake['probability']) / 10}%"  # never rounded up to 100
+        sure = probability(mistake["probability"])
         figures.append(
             _figure(
                 page.url(folder / f"{mistake['image']}.png"),

@@ -28,6 +28,7 @@ from mlharbour.site import (
     outputs,
     overview,
     pictures,
+    playground,
     sweeps,
     values,
 )
@@ -71,6 +72,7 @@ MACROS: tuple[Callable[..., object], ...] = (
     pictures.mixup_gallery,
     pictures.confident_mistakes,
     pictures.photo_answer,
+    playground.playground,
     links.notebook,
     links.report_link,
     listings.published_table,

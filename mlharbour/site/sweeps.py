@@ -47,7 +47,7 @@ def sweep(page: Page, name: str) -> Markup:
         ),
         markup.folded(
             f"The figures of these {count(len(record.trials), 'run')}, and how to repeat them",
-            markup.table(heading, rows, text_columns=len(best.cell))
+            markup.table(heading, rows, text_columns=len(heading) - 3)
             + markup.note(how)
             + markup.printed(f"mlharbour sweep {name} --precision {first.provenance.precision}"),
         ),

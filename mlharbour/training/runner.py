@@ -55,6 +55,7 @@ class Runner:
         ]
         fingerprint = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
         words = [job.scale, *(["quick"] if job.quick else [])]
+        words += [recipe.facts.title] if recipe.own_data else []
         words += [f"{key}-{value}" for key, value in sorted(job.overrides.items())]
         readable = re.sub(r"[^a-z0-9_.]+", "-", "-".join(words).lower())[:60]
         out = self.out / SWEEPS if job.in_sweep else self.out

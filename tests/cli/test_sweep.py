@@ -68,7 +68,7 @@ def test_a_sweep_ranks_on_validation_and_shows_no_test_score(course, cli):
     assert output.count("Training tiny") == 4
     assert "test" not in output.lower()
     folder = summary(course / "runs")
-    assert "test" not in (folder / "record.json").read_text()
+    assert "test_accuracy" not in (folder / "record.json").read_text()
     assert Image.open(folder / "plot.png").width > 500
 
     best, worst = csv.DictReader((folder / "table.csv").read_text().splitlines())

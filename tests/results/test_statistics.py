@@ -22,7 +22,7 @@ def run(accuracy, *, train=0.9, curve=(0.5,) * 5, losses=None):
     ]
     record = SimpleNamespace(
         label="a run",
-        config=SimpleNamespace(dataset="cifar10", hold_out=True),
+        config=SimpleNamespace(dataset="cifar10", hold_out=True, own_data=None),
         images={"validation": IMAGES},
         history=history,
         train_accuracy=train,

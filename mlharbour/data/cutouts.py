@@ -1,0 +1,106 @@
+"""MNIST and Fashion-MNIST show one thing, light on black and centred. Make any picture so."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from scipy import ndimage
+
+from mlharbour.config.checked import require
+from mlharbour.data.images import WORKING_SIDE, Pixels, on_background
+
+Grey = NDArray[np.float32]  # height by width, from 0 for black to 1 for white
+
+SIDE = 28
+DIGIT_BOX = 20  # MNIST's digits were scaled to fit a square of this side
+STROKE = 2.2  # and their strokes are seldom thinner than this, in pixels
+FAINTEST_INK = 0.08
+
+
+def fit_digit(image: Image.Image) -> Pixels:
+    grey = _in_grey(image)
+    if not _is_like_mnist(grey):
+        grey = _centred_on_its_mass(_in_the_box(_ink(grey)))
+    return _bytes(grey)
+
+
+def fit_garment(image: Image.Image) -> Pixels:
+    grey = _in_grey(image)
+    background = float(np.median(grey[[0, 0, -1, -1], [0, -1, 0, -1]]))
+    if grey.shape == (SIDE, SIDE) and min(grey[0, 0], grey[0, -1], grey[-1, 0], grey[-1, -1]) < 0.1:
+        return _bytes(grey)
+    garment = np.abs(grey - background)
+    require(garment.max() > FAINTEST_INK, "is blank.")
+    garment /= garment.max()
+    square = ImageOps.pad(Image.fromarray(_cropped(garment, garment > 0.1)), (SIDE, SIDE))
+    return _bytes(np.array(square))
+
+
+def _in_grey(image: Image.Image) -> Grey:
+    image = image.copy()
+    image.thumbnail((WORKING_SIDE, WORKING_SIDE))
+    brightness, alpha = np.array(image.convert("LA"), dtype=np.float32).transpose(2, 0, 1)
+    require(alpha.any(), "is blank.")
+    background = round(float(np.median(brightness[alpha >= alpha.max() / 2])))
+    if (alpha < 255).mean() > 0.5 or np.ptp(brightness[alpha > 0]) < 64:
+        # What is opaque is the thing itself, so put it on whichever of black and white shows it.
+        background = 0 if background > 127 else 255
+    grey: Grey = np.array(on_background(image, background).convert("L"), dtype=np.float32)
+    grey /= 255
+    return grey
+
+
+def _is_like_mnist(grey: Grey) -> bool:
+    if grey.shape != (SIDE, SIDE) or np.median(grey) > 0 or grey.max() < 0.5:
+        return False
+    is_centred = np.abs(np.subtract(ndimage.center_of_mass(grey), SIDE / 2)).max() <= 1
+    return bool(is_centred and abs(max(_cropped(grey, grey > 0).shape) - DIGIT_BOX) <= 2)
+
+
+def _ink(grey: Grey) -> Grey:
+    """How strongly each pixel stands out from the paper around it, cropped to the digit."""
+    # A wide median sees the paper and its shadows, but no stroke. Is what it misses light or dark?
+    small = np.array(Image.fromarray(grey).resize((48, 48), Image.Resampling.BOX))
+    if ((small - ndimage.median_filter(small, 25)) ** 3).sum() > 0:
+        grey = 1 - grey
+    grey = ndimage.gaussian_filter(grey, max(grey.shape) / WORKING_SIDE)  # calms a camera's noise
+    paper = ndimage.grey_closing(grey, max(3, max(grey.shape) // 3))  # paints over every stroke
+    ink: Grey = (paper - grey) / np.maximum(paper, 0.2)
+    require(ink.max() > FAINTEST_INK, "shows no digit.")
+    ink = ((ink / np.quantile(ink[ink > ink.max() / 2], 0.5) - 0.3) / 0.7).clip(0, 1)
+    marks, _ = ndimage.label(ink > 0, np.ones((3, 3)))
+    masses = np.bincount(marks.ravel(), ink.ravel())
+    ink *= (masses > masses.max() / 10)[marks]  # specks are not part of it
+    return _cropped(ink, ink > 0)
+
+
+def _in_the_box(ink: Grey) -> Grey:
+    """A pen is far thinner than MNIST's strokes, and would all but vanish when shrunk."""
+    strokes = np.pad(ink > 0.5, 1)
+    # Across a stroke the distance to its edge averages a quarter of its width, and half a pixel.
+    width = 4 * (ndimage.distance_transform_edt(strokes)[strokes].mean() - 0.5)
+    if (more := round(STROKE * max(ink.shape) / DIGIT_BOX - width)) > 0:
+        ink = ndimage.grey_dilation(np.pad(ink, more), more + 1)
+        ink = _cropped(ink, ink > 0)
+    height, width = (max(1, round(DIGIT_BOX * side / max(ink.shape))) for side in ink.shape)
+    small: Grey = np.array(Image.fromarray(ink).resize((width, height))).clip(0)
+    small /= small.max()
+    return small
+
+
+def _centred_on_its_mass(digit: Grey) -> Grey:
+    top, left = (
+        int(np.clip(round(SIDE / 2 - centre), 0, SIDE - size))
+        for centre, size in zip(ndimage.center_of_mass(digit), digit.shape, strict=True)
+    )
+    square = np.zeros((SIDE, SIDE), dtype=np.float32)
+    square[top : top + digit.shape[0], left : left + digit.shape[1]] = digit
+    return square
+
+
+def _cropped(grey: Grey, wanted: NDArray[np.bool_]) -> Grey:
+    rows, columns = np.nonzero(wanted)
+    return grey[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].astype(np.float32)
+
+
+def _bytes(grey: Grey) -> Pixels:
+    return np.array([(255 * grey.clip(0, 1)).round()], dtype=np.uint8)

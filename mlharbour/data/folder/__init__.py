@@ -1,0 +1,1 @@
+"""A folder of images, with one subfolder a class, as a dataset."""

@@ -1,0 +1,89 @@
+"""Open a picture however it was saved, and make of it what a model was trained on."""
+
+import io
+import warnings
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from mlharbour.config.checked import require
+from mlharbour.errors import HarbourError
+from mlharbour.wording import visible
+
+Pixels = NDArray[np.uint8]  # channels, height, width
+
+PIXEL_LIMIT = 250_000_000  # the largest phone cameras take 200 million
+WORKING_SIDE = 512  # a larger picture is first shrunk to about this, since the rest is then quick
+FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF"]
+
+Image.MAX_IMAGE_PIXELS = PIXEL_LIMIT  # Pillow's own limit would refuse those phones
+
+
+def read_image(path: Path) -> Image.Image:
+    """Upright, in 8-bit RGBA, and no larger than it need be."""
+    name, too_large = visible(str(path)), f"has more than {PIXEL_LIMIT:,} pixels, the limit."
+    require(path.is_file(), f"{name} is not a file." if path.exists() else f"{name} is missing.")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_formats()) as file:
+            require(file.width * file.height <= PIXEL_LIMIT, f"{name} {too_large}")
+            file.draft(None, (WORKING_SIDE, WORKING_SIDE))  # a JPEG can be decoded small
+            ImageOps.exif_transpose(file, in_place=True)
+            return _in_rgba(file)
+    except Image.DecompressionBombError:
+        raise HarbourError(f"{name} {too_large}") from None
+    except UnidentifiedImageError:
+        raise HarbourError(f"{name} is not an image, or is damaged.") from None
+    except PermissionError:
+        raise HarbourError(f"{name} cannot be read: permission is denied.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise HarbourError(f"{name} is damaged or cut short: {str(error).strip()}") from None
+
+
+def fit_photo(image: Image.Image, shape: tuple[int, int, int]) -> Pixels:
+    """The middle of the picture, shrunk. Whatever is transparent becomes white."""
+    channels, height, width = shape
+    small = ImageOps.fit(on_background(image, 255), (width, height))
+    return (
+        np.array(small.convert("L"))[None] if channels == 1 else np.array(small).transpose(2, 0, 1)
+    )
+
+
+def on_background(image: Image.Image, grey: int) -> Image.Image:
+    background = Image.new("RGBA", image.size, (grey, grey, grey, 255))
+    return Image.alpha_composite(background, image).convert("RGB")
+
+
+def is_image_name(name: str) -> bool:
+    _formats()  # registers HEIC's endings
+    return Image.registered_extensions().get(Path(name).suffix.lower()) in FORMATS
+
+
+@cache
+def _formats() -> list[str]:
+    from pillow_heif import register_heif_opener  # here, so that training does not need it
+
+    register_heif_opener()
+    return FORMATS
+
+
+def _in_rgba(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to white, and not scale them
+        values = np.asarray(image, dtype=np.float32)
+        white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
+        image = Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
+    if image.mode not in ("L", "RGB", "CMYK") or image.has_transparency_data:
+        image = image.convert("RGBA")
+    image = image.reduce(max(1, min(image.size) // WORKING_SIDE))
+    if profile and image.mode != "L":
+        with suppress(ImageCms.PyCMSError):  # as viewers do, pass over a profile that does not fit
+            srgb, mode = ImageCms.createProfile("sRGB"), "RGBA" if image.mode == "RGBA" else "RGB"
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode)
+                or image
+            )
+    return image.convert("RGBA")

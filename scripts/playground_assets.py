@@ -1,0 +1,92 @@
+"""What the playground loads: ONNX Runtime Web, the models as ONNX, and the test sets as PNGs."""
+
+import io
+import logging
+import shutil
+import warnings
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torchvision.transforms.functional import to_pil_image
+
+from mlharbour.course import Course
+from mlharbour.data.augment import augment, draw
+from mlharbour.data.splits import Split
+from mlharbour.files import write_file, write_folder
+from mlharbour.results.run import Run
+from mlharbour.site import playground
+from mlharbour.training.build import load_model
+
+
+class Opened(nn.Module):
+    """Takes pixels from 0 to 255. Gives the logits, then the maps that each layer makes."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        facts = run.record.config.facts
+        self.mean, self.std = (
+            nn.Buffer(255 * torch.tensor(each)[:, None, None]) for each in (facts.mean, facts.std)
+        )
+        layers = load_model(run).children()
+        self.layers = nn.ModuleList(each for each in layers if not isinstance(each, nn.Dropout))
+
+    def by_layer(self, pixels: Tensor) -> dict[str, Tensor]:
+        x, maps = (pixels - self.mean) / self.std, {}
+        for number, layer in enumerate(self.layers, start=1):
+            x = layer(x)
+            if x.ndim == 4 and x.shape[-1] > 1:
+                maps[f"{number}. {type(layer).__name__}"] = x
+        return {"logits": x} | maps
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.by_layer(pixels).values())
+
+
+def copy_runtime(course: Course) -> bool:
+    package = course.root / "node_modules" / "onnxruntime-web" / "dist"
+    if not package.exists():
+        print("The site will have no playground. It needs a working npm.")
+        return False
+    folder = playground.runtime_folder(course)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in playground.RUNTIME:
+        shutil.copyfile(package / name, folder / name)
+    return True
+
+
+def export_model(course: Course, run: Run) -> None:
+    path = playground.model_file(course, run)
+    if path.exists():
+        return
+    model, pixels = Opened(run).eval(), torch.zeros(1, *run.record.config.facts.shape)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch's own
+        program = torch.onnx.export(
+            model,
+            (pixels,),
+            input_names=["pixels"],
+            output_names=list(model.by_layer(pixels)),
+            external_data=False,
+            verbose=False,
+        )
+    assert program is not None
+    exported: onnx.ModelProto = program.model_proto
+    for node in exported.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this machine's files
+    write_file(path, exported.SerializeToString())
+
+
+def draw_sheets(course: Course, run: Run, test: Split) -> None:
+    """Each test image beside some of the versions that the run's own augmentation makes of it."""
+    augmentation, order = run.record.config.augmentation, torch.arange(len(test))
+    versions = [test.images] + [
+        augment(test.images, augmentation, draw(order, augmentation, epoch, seed=epoch))
+        for epoch in range(playground.AUGMENTED_VERSIONS)
+    ]
+    sheets = {}
+    for number, rows in enumerate(torch.cat(versions, dim=3).split(playground.IMAGES_PER_SHEET)):
+        buffer = io.BytesIO()
+        to_pil_image(torch.cat(list(rows), dim=1)).save(buffer, "png", compress_level=3)
+        sheets[f"{number}.png"] = buffer.getvalue()
+    write_folder(playground.sheets_folder(course, run), sheets)

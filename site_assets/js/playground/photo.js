@@ -1,0 +1,101 @@
+// Drop in a photo, and compare every model of photos on it.
+
+import { box, button, element, figure, labelled, menu } from "../dom.js";
+import { bars, refresher, statusLine } from "./answer.js";
+import { catalogue, download, modelsOf, titleOf } from "./catalogue.js";
+import { inside } from "./inside.js";
+import { blank, picture, pixelsOf } from "./pixels.js";
+import { probabilities } from "./run.js";
+
+const FINER = 16; // averaging this many pixels each way keeps fine patterns from turning to noise
+
+/** The middle square, on white, as `mlharbour predict` takes it.
+ * @param {Blob} file @param {number} side */
+async function middleOf(file, side) {
+  const image = await createImageBitmap(file).catch(() => {
+    throw new Error("this browser cannot open that file. Try a JPEG, PNG or WebP picture.");
+  });
+  const [context, crop] = [blank(side), Math.min(image.width, image.height)];
+  const [left, top] = [(image.width - crop) / 2, (image.height - crop) / 2];
+  context.fillStyle = "white";
+  context.fillRect(0, 0, side, side);
+  context.imageSmoothingEnabled = crop * FINER > side; // a picture of the model's size stays as it is
+  context.imageSmoothingQuality = "high";
+  context.drawImage(image, left, top, crop, crop, 0, 0, side, side);
+  image.close();
+  return context;
+}
+
+/** @param {HTMLElement} place */
+export function photo(place) {
+  const models = modelsOf("cifar10");
+  const { shape } = models[0];
+  /** @type {() => Promise<Blob>} */
+  let source;
+  /** @type {Float32Array | null} */
+  let pixels = null;
+  const [pictures, cards, status, insides] = [
+    box("toy__row"),
+    box("cards"),
+    statusLine(),
+    inside(),
+  ];
+  const chosen = menu(models.map(titleOf), lookInside);
+  chosen.selectedIndex = models.length - 1;
+  insides.panel.firstElementChild?.after(box("controls", labelled("Model", chosen)));
+
+  function lookInside() {
+    insides.look(pixels && { model: models[chosen.selectedIndex], pixels });
+  }
+
+  const show = refresher(status, async () => {
+    pixels = null;
+    for (const each of [pictures, cards]) each.replaceChildren();
+    lookInside();
+    const middle = await middleOf(await source(), FINER * shape[1]);
+    pixels = pixelsOf(middle, shape);
+    Object.assign(middle.canvas, { className: "photo", role: "img", ariaLabel: "Your photo" });
+    pictures.append(
+      figure(middle.canvas, "The middle of the photo"),
+      figure(picture(pixels, shape, "The photo as the models see it"), "What they see"),
+    );
+    for (const model of models) {
+      status.textContent = `Asking ${model.name}…`;
+      const answer = bars(model.classes, await probabilities(model, pixels), 3);
+      const score = element("small", {}, `${model.accuracy} on the test set`);
+      cards.append(box("card", element("b", {}, titleOf(model)), score, answer));
+    }
+    status.textContent = `All ${models.length} models have answered.`;
+    lookInside();
+  });
+
+  /** @param {Blob | undefined} file */
+  function use(file) {
+    if (!file) return;
+    source = async () => file;
+    show();
+  }
+
+  const picker = element("input", { type: "file", accept: "image/*", hidden: true });
+  picker.onchange = () => {
+    use(picker.files?.[0]);
+    picker.value = ""; // or choosing the same file again would do nothing
+  };
+  const cat = button("Use our cat", () => {
+    source = async () => (await download(catalogue.photo)).blob();
+    show();
+  });
+  place.ondragover = (event) => event.preventDefault();
+  place.ondrop = (event) => {
+    event.preventDefault();
+    use(event.dataTransfer?.files[0]);
+  };
+  const choose = button("Choose a photo", () => picker.click());
+  place.replaceChildren(
+    box("controls drop", "Drop a photo here, or", choose, cat, picker),
+    pictures,
+    cards,
+    status,
+    insides.panel,
+  );
+}
