@@ -23,7 +23,7 @@ demo: assets ## train a first CNN on the bundled sample, and build the site with
 	@echo "To open it, run: make serve"
 	@echo "and go to http://127.0.0.1:8000/your-runs/"
 
-test: setup ## lint, check the types, and run the tests
+test: setup node_modules/.package-lock.json ## lint, check the types, and run the tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -35,18 +35,18 @@ experiments: setup ## train and publish what is missing or stale (FORCE=1, ONLY=
 		$(if $(PRECISION),--precision $(PRECISION))
 	@$(MAKE) --no-print-directory assets
 
-notebooks: setup ## run the foundations notebooks again, and store their outputs
+notebooks: setup ## run the lessons that are notebooks again, and store their outputs
 	@$(BIN)/python scripts/run_notebooks.py
 
 data: setup ## download the datasets that the course trains on (or ONLY="mnist svhn")
 	@$(BIN)/mlharbour data $(ONLY)
 
-assets: setup node_modules/.package-lock.json ## copy the fonts, and draw the pictures that need torch or a dataset
+assets: setup node_modules/.package-lock.json ## make the playground's files, copy the fonts, and draw the pictures that need torch
 	@$(BIN)/python scripts/make_assets.py
 
-# The site reads well without its fonts, so a missing or failing npm does not stop anything.
+# The site reads well without its fonts and playground, so a missing or failing npm does not stop anything.
 node_modules/.package-lock.json: package-lock.json
-	@if command -v npm >/dev/null; then npm ci --loglevel error --no-audit --no-fund || true; fi
+	@if command -v npm >/dev/null; then npm ci --ignore-scripts --loglevel error --no-audit --no-fund || true; fi
 
 site: assets ## build the site to deploy, in site/
 	$(BIN)/mkdocs build --strict

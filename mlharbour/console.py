@@ -1,11 +1,24 @@
 """The terminal. Markup is off, so that names and paths print as they are."""
 
+import sys
 from pathlib import Path
 
 from rich.console import Console
 
-console = Console(markup=False, highlight=False, emoji=False)
-notes = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+def _console(*, stderr: bool) -> Console:
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        force_jupyter=False,  # a notebook gets plain lines, as a log file does
+        force_terminal=None if is_terminal else False,
+    )
+
+
+console, notes = _console(stderr=False), _console(stderr=True)
 
 
 def say(message: str = "") -> None:

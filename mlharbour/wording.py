@@ -22,6 +22,10 @@ def points(fraction: float) -> str:
     return f"{100 * fraction:.1f} points"
 
 
+def tflop(operations: float) -> str:
+    return f"{operations / 1e12:,.{1 if operations < 1e14 else 0}f}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 

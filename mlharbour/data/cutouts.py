@@ -1,5 +1,7 @@
 """MNIST and Fashion-MNIST show one thing, light on black and centred. Make any picture so."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
@@ -9,6 +11,7 @@ from mlharbour.config.checked import require
 from mlharbour.data.images import WORKING_SIDE, Pixels, on_background
 
 Grey = NDArray[np.float32]  # height by width, from 0 for black to 1 for white
+Border = Literal["edge", "reflect"]  # how a picture is taken to go on beyond its edges
 
 SIDE = 28
 DIGIT_BOX = 20  # MNIST's digits were scaled to fit a square of this side
@@ -58,19 +61,39 @@ def _is_like_mnist(grey: Grey) -> bool:
 
 def _ink(grey: Grey) -> Grey:
     """How strongly each pixel stands out from the paper around it, cropped to the digit."""
-    # A wide median sees the paper and its shadows, but no stroke. Is what it misses light or dark?
-    small = np.array(Image.fromarray(grey).resize((48, 48), Image.Resampling.BOX))
-    if ((small - ndimage.median_filter(small, 25)) ** 3).sum() > 0:
-        grey = 1 - grey
     grey = ndimage.gaussian_filter(grey, max(grey.shape) / WORKING_SIDE)  # calms a camera's noise
-    paper = ndimage.grey_closing(grey, max(3, max(grey.shape) // 3))  # paints over every stroke
-    ink: Grey = (paper - grey) / np.maximum(paper, 0.2)
-    require(ink.max() > FAINTEST_INK, "shows no digit.")
-    ink = ((ink / np.quantile(ink[ink > ink.max() / 2], 0.5) - 0.3) / 0.7).clip(0, 1)
+    # Is the ink dark or light? Read the picture both ways, and take the one that finds more.
+    grey = max(grey, 1 - grey, key=lambda each: (_clearly_darker(each) ** 4).sum())
+    # Something dark along an edge may be a stroke, or a table. `sure` leaves it out.
+    sure, ink = (_darkness(grey, border) for border in ("edge", "reflect"))
+    require(sure.max() > FAINTEST_INK, "shows no digit.")
+    usual = np.median(sure[sure > sure.max() / 2])
+    sure, ink = (((each / usual - 0.3) / 0.7).clip(0, 1) for each in (sure, ink))
     marks, _ = ndimage.label(ink > 0, np.ones((3, 3)))
-    masses = np.bincount(marks.ravel(), ink.ravel())
-    ink *= (masses > masses.max() / 10)[marks]  # specks are not part of it
+    masses = np.bincount(marks.ravel(), sure.ravel())
+    ink *= (masses > masses[1:].max() / 10)[marks]  # specks are no part of the digit either
     return _cropped(ink, ink > 0)
+
+
+def _darkness(grey: Grey, border: Border) -> Grey:
+    paper = _paper(grey, border)
+    darkness: Grey = (paper - grey) / np.maximum(paper, 0.2)
+    return darkness
+
+
+def _paper(grey: Grey, border: Border) -> Grey:
+    """The picture with every dark stroke painted over. Shadows are wider, so they stay."""
+    reach = max(3, max(grey.shape) // 3)
+    closed: Grey = ndimage.grey_closing(np.pad(grey, reach, border), reach)
+    return closed[reach:-reach, reach:-reach]
+
+
+def _clearly_darker(grey: Grey) -> Grey:
+    """Than the paper, and than most of what is near: the hole in a light 0 is only the first."""
+    small = np.array(Image.fromarray(grey).resize((32, 32), Image.Resampling.BOX))
+    usual = Image.fromarray(ndimage.median_filter(small, 17)).resize(grey.shape[::-1])
+    darker: Grey = (np.minimum(_paper(grey, "edge"), np.array(usual)) - grey).clip(0)
+    return darker
 
 
 def _in_the_box(ink: Grey) -> Grey:

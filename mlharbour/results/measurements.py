@@ -9,7 +9,7 @@ from statistics import fmean
 from mlharbour.config import Experiment
 from mlharbour.config.checked import Checked
 from mlharbour.config.experiment import check_name
-from mlharbour.errors import unknown
+from mlharbour.errors import named
 from mlharbour.results.claims import Finding, Statement, finding
 from mlharbour.results.record import FORMAT, Provenance
 from mlharbour.results.run import Run
@@ -44,9 +44,7 @@ class MeasurementRecord(Checked):
     provenance: Provenance
 
     def figure(self, name: str) -> tuple[float, ...]:
-        if name not in self.figures:
-            raise unknown("figure", name, self.figures)
-        return self.figures[name]
+        return named("figure", name, self.figures)
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), indent=1).encode() + b"\n"

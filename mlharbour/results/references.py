@@ -33,13 +33,22 @@ class Quote(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SpeedRecord(Checked):
+    source: str
+    test_percent: float
+    tflop: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class References(Checked):
     sources: dict[str, Source]
     figures: dict[str, Reference]
     quotes: dict[str, Quote] = field(default_factory=dict)
+    speed_records: dict[str, SpeedRecord] = field(default_factory=dict)
 
     def check(self) -> None:
-        cited: dict[str, Reference | Quote] = {**self.figures, **self.quotes}
+        cited: dict[str, Reference | Quote | SpeedRecord]
+        cited = {**self.figures, **self.quotes, **self.speed_records}
         for name, figure in cited.items():
             require(figure.source in self.sources, f"The source of {name} is not in [sources].")
 

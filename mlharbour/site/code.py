@@ -11,7 +11,7 @@ from mlharbour.config.checked import require
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides
 from mlharbour.config.recipe import NO_AUGMENTATION
-from mlharbour.errors import unknown
+from mlharbour.errors import HarbourError, named
 from mlharbour.site.page import Page
 
 LINE_LENGTH = 84  # fits the column of a page
@@ -22,9 +22,7 @@ def source(page: Page, path: str, part: str) -> str:
     """The cell that starts with `# %% part`."""
     _, *pieces = re.split(r"^# %% (.+)\n", _read(page, path), flags=re.MULTILINE)
     cells: dict[str, str] = dict(zip(pieces[::2], pieces[1::2], strict=True))
-    if part not in cells:
-        raise unknown(f"cell of {path}", part, cells)
-    return cells[part].strip()
+    return named(f"cell of {path}", part, cells).strip()
 
 
 def experiment_code(page: Page, path: str, variable: str) -> str:
@@ -36,9 +34,7 @@ def experiment_code(page: Page, path: str, variable: str) -> str:
         for node in ast.parse(text).body
         if isinstance(node, ast.Assign)
     }
-    if variable not in statements:
-        raise unknown(f"variable of {path}", variable, statements)
-    return statements[variable]
+    return named(f"variable of {path}", variable, statements)
 
 
 def model_code(page: Page, name: str) -> str:
@@ -81,7 +77,25 @@ def config_code(page: Page, name: str) -> str:
     settings |= asdict(optimizer)
     settings |= {key: getattr(augmentation, key) for key in ("crop_padding", "flip", "mixup")}
     del settings["name"]
-    return "config = Config(\n" + "".join(f"    {k}={v},\n" for k, v in settings.items()) + ")"
+    return _config("Config", settings)
+
+
+def speedrun_code(page: Page, name: str) -> str:
+    """The recipe as the `Speedrun` of examples/speedrun_steps.py."""
+    recipe = _shown_recipe(page, name)
+    if recipe.non_filters is None or recipe.optimizer.name != "muon":
+        raise HarbourError(f"That Speedrun is for Muon, which {name} does not use.")
+    settings: dict[str, object] = {"epochs": recipe.epochs, "batch_size": recipe.batch_size}
+    settings |= asdict(recipe.non_filters)
+    settings |= {"lr": recipe.optimizer.lr, "momentum": recipe.optimizer.momentum}
+    settings["label_smoothing"] = recipe.label_smoothing
+    settings["crop_padding"] = recipe.augmentation.crop_padding
+    return _config("Speedrun", settings)
+
+
+def _config(kind: str, settings: dict[str, object]) -> str:
+    lines = "".join(f"    {key}={value},\n" for key, value in settings.items())
+    return f"config = {kind}(\n{lines})"
 
 
 def try_it(page: Page, name: str, *settings: str) -> str:

@@ -14,16 +14,18 @@ from mlharbour.site.svg import BOX_HEIGHT, FAINT, SHORTCUT, Drawing
 
 ROW = BOX_HEIGHT + 14
 PLAIN = "#f1f2f6"
-FILLS = {"Conv2d": "#e4daf9", "Linear": "#d3eefc", "block": "#fde6cf"}
+FILLS = {"Conv2d": "#e4daf9", "Linear": "#d3eefc", "Head": "#d3eefc", "block": "#fde6cf"}
 NAMES = {
     "BatchNorm2d": "batch norm",
     "MaxPool2d": "max pool",
     "AdaptiveAvgPool2d": "average each channel",
     "Flatten": "flatten",
     "Linear": "linear",
+    "Head": "linear",
+    "Whitening": "whitening",
     "Sigmoid": "sigmoid",
 }
-JOINS_THE_ROW_ABOVE = {"BatchNorm2d", "ReLU", "Sigmoid"}
+JOINS_THE_ROW_ABOVE = {"BatchNorm2d", "ReLU", "Sigmoid", "GELU"}
 
 
 @dataclass

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from markupsafe import Markup
 
-from mlharbour.errors import unknown
+from mlharbour.errors import named
 from mlharbour.site import markup
 from mlharbour.site.curves import line_plot
 from mlharbour.site.page import Page
@@ -23,9 +23,7 @@ TAKE: dict[str, Callable[[Sequence[float]], float]] = {
 
 def measured(page: Page, name: str, figure: str, take: str = "mean", form: str = "") -> str:
     """A figure as a percentage or, given a `form` such as ".2f", as a plain number."""
-    if take not in TAKE:
-        raise unknown("take", take, TAKE)
-    number = TAKE[take](_figure(page, name, figure))
+    number = named("take", take, TAKE)(_figure(page, name, figure))
     return format(number, form) if form else percent(number)
 
 
@@ -38,9 +36,7 @@ def measured_curves(page: Page, name: str, title: str, lines: dict[str, str]) ->
 def theirs(page: Page, name: str) -> Markup:
     """A figure that someone else published, marked as theirs and linked to its source."""
     references = page.course.references
-    if name not in references.quotes:
-        raise unknown("quote", name, references.quotes)
-    quote = references.quotes[name]
+    quote = named("quote", name, references.quotes)
     link = markup.link(references.sources[quote.source].url, markup.badge("theirs", "theirs"))
     return Markup("{} {}").format(quote.text, link)
 

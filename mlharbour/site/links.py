@@ -12,13 +12,18 @@ def notebook(page: Page, *files: str) -> Markup:
     for file in files:
         require((page.course.docs / file).is_file(), f"There is no file docs/{file}.")
         page.notebook_files.append(page.course.docs / file)
+    return notebook_buttons(page, stands_alone=True)
+
+
+def notebook_buttons(page: Page, *, stands_alone: bool) -> Markup:
+    """Colab does not have this package, so it is offered only a notebook that stands alone."""
     page.has_notebook = True
     buttons = [
         Markup('<a class="md-button" href="{}" download>Download as a notebook</a>').format(
             page.to_root + page.notebook_path
         )
     ]
-    if page.repository:
+    if page.repository and stands_alone:
         colab = page.repository.in_colab(page.notebook_path)
         buttons.append(Markup('<a class="md-button" href="{}">Open in Colab</a>').format(colab))
     return markup.division("notebook-links", *buttons)

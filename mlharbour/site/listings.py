@@ -8,7 +8,7 @@ from mlharbour.errors import HarbourError
 from mlharbour.results import statistics
 from mlharbour.results.comparison import accuracy_text, validation_text
 from mlharbour.results.own import own_folders
-from mlharbour.results.record import Provenance
+from mlharbour.results.record import Provenance, Record
 from mlharbour.results.run import Run, read_run
 from mlharbour.site import markup
 from mlharbour.site.outputs import (
@@ -19,27 +19,27 @@ from mlharbour.site.outputs import (
     scale_badge,
 )
 from mlharbour.site.page import Page
-from mlharbour.wording import duration, percent
+from mlharbour.wording import duration, percent, tflop
 
 
 def published_table(page: Page) -> Markup:
     header = ["Experiment", "Scale", "Test", "Training", "Seeds", "Parameters", "Epochs"]
     header += ["TFLOP", "Time", "Data"]
     rows = []
-    for runs in _published(page):
+    for runs in every_published(page):
         record = runs[0].record
         train = statistics.train_accuracy(runs)
         seconds = fmean(run.record.train_seconds for run in runs)
         rows.append(
             [
-                markup.link(f"#{_anchor(runs[0])}", record.experiment),
+                markup.link(f"#{_anchor(runs[0])}", record.experiment) + _looks_mark(record),
                 scale_badge(runs),
                 markup.sorts_by(statistics.accuracy(runs).value, accuracy_text(runs)),
                 markup.sorts_by(train, percent(train)),
                 markup.sorts_by(len(runs), str(len(runs))),
                 markup.sorts_by(record.parameters, f"{record.parameters:,}"),
                 markup.sorts_by(record.config.epochs, str(record.config.epochs)),
-                markup.sorts_by(record.train_flops, f"{record.train_flops / 1e12:,.1f}"),
+                markup.sorts_by(record.train_flops, tflop(record.train_flops)),
                 markup.sorts_by(seconds, duration(seconds)),
                 record.config.facts.title,
             ]
@@ -49,7 +49,7 @@ def published_table(page: Page) -> Markup:
 
 def published_details(page: Page) -> Markup:
     sections = []
-    for run in (run for runs in _published(page) for run in runs):
+    for run in (run for runs in every_published(page) for run in runs):
         links = [
             markup.link(page.url(run.folder / name), name)
             for name in ["record.json", *run.record.files]
@@ -97,7 +97,7 @@ def your_runs(page: Page) -> Markup:
     return markup.division("outputs", table, *sections)
 
 
-def _published(page: Page) -> list[list[Run]]:
+def every_published(page: Page) -> list[list[Run]]:
     """Every experiment at the scale that its lesson shows, and at any other that it has."""
     course, groups = page.course, []
     for experiment in course.experiments.values():
@@ -113,6 +113,10 @@ def _published(page: Page) -> list[list[Run]]:
     return groups
 
 
+def _looks_mark(record: Record) -> str:
+    return "" if record.plain_test_accuracy is None else "*"
+
+
 def _facts(run: Run) -> dict[str, str]:
     record = run.record
     facts = {
@@ -125,6 +129,9 @@ def _facts(run: Run) -> dict[str, str]:
             markup.code(record.data_hash[:12]),
         ),
     }
+    if record.plain_test_accuracy is not None and not record.is_trial:
+        plain = percent(record.plain_test_accuracy)
+        facts = {"Without test-time augmentation": plain} | facts
     if record.resumed_from:
         facts["Earlier epochs"] = Markup("<br>").join(
             Markup("{}, {}").format(setup.device_name, _software(setup))

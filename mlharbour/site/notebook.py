@@ -54,7 +54,10 @@ def from_notebook(source: Path) -> bytes:
 def _without_outputs(source: Path) -> Iterator[Cell]:
     for cell in json.loads(source.read_bytes())["cells"]:
         text = "".join(cell["source"])
-        yield _code_cell(text) if cell["cell_type"] == "code" else _text_cell(_plain_markdown(text))
+        if cell["cell_type"] == "code":
+            yield _code_cell(text)
+        elif prose := _plain_markdown(text):
+            yield _text_cell(prose)
 
 
 def _unboxed(match: re.Match[str]) -> str:

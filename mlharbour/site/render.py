@@ -29,6 +29,7 @@ from mlharbour.site import (
     overview,
     pictures,
     playground,
+    speed,
     sweeps,
     values,
 )
@@ -50,6 +51,7 @@ MACROS: tuple[Callable[..., object], ...] = (
     code.model_code,
     code.training_code,
     code.config_code,
+    code.speedrun_code,
     code.experiment_code,
     code.try_it,
     outputs.structure,
@@ -72,6 +74,10 @@ MACROS: tuple[Callable[..., object], ...] = (
     pictures.mixup_gallery,
     pictures.confident_mistakes,
     pictures.photo_answer,
+    speed.has_benchmark,
+    speed.benchmark,
+    speed.speedrun_table,
+    speed.compute_plot,
     playground.playground,
     links.notebook,
     links.report_link,
@@ -100,7 +106,8 @@ def render_page(
     """For a notebook, whose cells take no macros, this gives only the links to put above it."""
     page = Page(course, path.stem, to_root, repository)
     if path.suffix == ".ipynb":
-        page.markdown = links.notebook(page)
+        stands_alone = b"import mlharbour" not in path.read_bytes()
+        page.markdown = links.notebook_buttons(page, stands_alone=stands_alone)
         if problem := executed.output_problem(path):
             page.problems.append(problem)
         else:

@@ -5,12 +5,12 @@ from statistics import fmean
 
 import numpy as np
 
-from mlharbour.errors import unknown
+from mlharbour.errors import named
 from mlharbour.results.record import Record, validated
 from mlharbour.results.run import Run
 from mlharbour.results.statistics import difference, swing
 from mlharbour.site.page import Page
-from mlharbour.wording import duration, percent, points
+from mlharbour.wording import duration, percent, points, tflop
 
 Field = Callable[[Sequence[Run]], str]
 
@@ -68,6 +68,7 @@ FIELDS: dict[str, Field] = {
     "validation_images": _mean(lambda record: record.images["validation"], _whole),
     "test_images": _mean(lambda record: record.images["test"], _whole),
     "train_time": _mean(lambda record: record.train_seconds, duration),
+    "tflop": _mean(lambda record: record.train_flops, tflop),
     "seeds": lambda runs: str(len(runs)),
     "versions": lambda runs: runs[0].record.provenance.software,
     "classes": lambda runs: repr(list(runs[0].record.classes)),
@@ -77,9 +78,7 @@ FIELDS: dict[str, Field] = {
 
 def value(page: Page, name: str, field: str) -> str:
     """One field of an experiment's record. With several seeds, a number is their mean."""
-    if field not in FIELDS:
-        raise unknown("field", field, FIELDS)
-    return FIELDS[field](page.runs(name))
+    return named("field", field, FIELDS)(page.runs(name))
 
 
 def lead(page: Page, name: str, rival: str) -> str:

@@ -1,7 +1,5 @@
 """Muon (Jordan and others, 2024), for the filters of convolutions. It needs only torch."""
 
-from collections.abc import Iterable
-
 import torch
 from torch import Tensor
 
@@ -20,7 +18,7 @@ def even_out(matrix: Tensor) -> Tensor:
 
 # %% muon
 class Muon(torch.optim.Optimizer):
-    def __init__(self, filters: Iterable[Tensor], lr: float | Tensor, momentum: float) -> None:
+    def __init__(self, filters: list[Tensor], lr: float, momentum: float) -> None:
         super().__init__(filters, {"lr": lr, "momentum": momentum})
 
     @torch.no_grad()

@@ -35,7 +35,8 @@ def eager_step(
     return step
 
 
-class _Recording(NamedTuple):
+# %% graph
+class Recording(NamedTuple):
     graph: torch.cuda.CUDAGraph
     images: Tensor
     labels: Tensor
@@ -43,41 +44,41 @@ class _Recording(NamedTuple):
 
 
 class GraphedStep:
-    """Records the GPU's work for one step as a CUDA graph, and from then on replays it.
+    """Records the GPU's work for one step, and from then on replays it.
 
-    A replay reads and writes the very memory that was recorded. So each batch is copied there,
-    each size of batch has its own graph, and a learning rate must be a tensor to be changed.
+    A replay reads and writes the very memory that was recorded. So each batch is
+    copied there, and each size of batch has a graph of its own.
     """
 
     def __init__(self, step: Step) -> None:
-        self._step = step
-        self._stream = torch.cuda.Stream()  # the default stream cannot be recorded
-        self._steps_taken: Counter[int] = Counter()
-        self._recordings: dict[int, _Recording] = {}
+        self.step = step
+        self.stream = torch.cuda.Stream()  # the default one cannot be recorded
+        self.steps_taken: Counter[int] = Counter()
+        self.recordings: dict[int, Recording] = {}
 
     def __call__(self, images: Tensor, labels: Tensor) -> Tensor:
         size = len(images)
-        self._steps_taken[size] += 1
-        if self._steps_taken[size] <= STEPS_BEFORE_CAPTURE:
-            return self._warm_up(images, labels)
-        if size not in self._recordings:
-            self._recordings[size] = self._record(images.clone(), labels.clone())
-        recording = self._recordings[size]
+        self.steps_taken[size] += 1
+        if self.steps_taken[size] <= STEPS_BEFORE_CAPTURE:
+            return self.warm_up(images, labels)
+        if size not in self.recordings:
+            self.recordings[size] = self.record(images.clone(), labels.clone())
+        recording = self.recordings[size]
         recording.images.copy_(images)
         recording.labels.copy_(labels)
         recording.graph.replay()
-        return recording.logits.clone()  # or the next replay would overwrite them
+        return recording.logits.clone()  # or the next replay overwrites them
 
-    def _warm_up(self, images: Tensor, labels: Tensor) -> Tensor:
-        """A real step. What happens only once, such as making the optimiser's state, is here."""
-        self._stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._stream):
-            logits = self._step(images, labels)
-        torch.cuda.current_stream().wait_stream(self._stream)
+    def warm_up(self, images: Tensor, labels: Tensor) -> Tensor:
+        """A real step, so that what happens only once is never recorded."""
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream):
+            logits = self.step(images, labels)
+        torch.cuda.current_stream().wait_stream(self.stream)
         return logits
 
-    def _record(self, images: Tensor, labels: Tensor) -> _Recording:
+    def record(self, images: Tensor, labels: Tensor) -> Recording:
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, stream=self._stream):  # notes the work, and does none of it
-            logits = self._step(images, labels)
-        return _Recording(graph, images, labels, logits)
+        with torch.cuda.graph(graph, stream=self.stream):  # nothing is run yet
+            logits = self.step(images, labels)
+        return Recording(graph, images, labels, logits)

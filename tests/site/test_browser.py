@@ -1,63 +1,26 @@
 """The built site in real Chromium."""
 
 import json
-import shutil
-import subprocess
-import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from mlharbour.course import Course
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = [
     f"{path.relative_to(DOCS).with_suffix('').as_posix()}/".removesuffix("index/")
-    for path in sorted([*DOCS.rglob("*.md"), *DOCS.glob("[!.]*/*.ipynb")])
+    for path in sorted([*DOCS.rglob("*.md"), *Course(DOCS.parent).notebooks])
     if path.stem != "your-runs"
 ]
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture(scope="module")
-def browser(need):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    need(chromium, "chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
-def address(real_course, copy_course, build_site, tmp_path_factory):
-    root = copy_course(tmp_path_factory.mktemp("course"))
-    if (real_course.root / "node_modules").exists():
-        (root / "node_modules").symlink_to(real_course.root / "node_modules")
-    subprocess.run(
-        [sys.executable, real_course.root / "scripts/make_assets.py"], cwd=root, check=True
-    )
-    assert build_site(root, "--strict").returncode == 0
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=root)) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/site/"
-        server.shutdown()
-
-
 @pytest.mark.parametrize("path", PAGES)
-def test_a_page_is_whole_and_fits_a_phone(browser, address, path):
-    page, faults = browser.new_page(viewport={"width": 375, "height": 700}), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.route(
-        lambda url: not url.startswith(address),
-        lambda route: (faults.append(route.request.url), route.abort()),
-    )
-    page.goto(address + path)
+def test_a_page_is_whole_and_fits_a_phone(visit, address, path):
+    page = visit(path, viewport={"width": 375, "height": 700})
+    if page.locator("[data-curves], [data-convolution], [data-toy]").count():
+        page.locator(".chart, .toy").first.wait_for(state="attached")
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     urls = page.evaluate("[...document.querySelectorAll('img, a[href]')].map(e => e.src ?? e.href)")
@@ -65,8 +28,6 @@ def test_a_page_is_whole_and_fits_a_phone(browser, address, path):
         assert page.request.get(url).ok, url
     assert page.locator("img:not([alt])").count() == 0
     assert page.locator(".md-header .wordmark b").inner_text() == "ML"
-    assert faults == []
-    page.close()
 
 
 def test_start_learning_leads_to_the_tutorial_with_its_output_folded(browser, address):

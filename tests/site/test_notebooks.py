@@ -21,7 +21,8 @@ NOTEBOOKS = Course(ROOT).notebooks
 LESSONS = [
     ROOT / "docs" / f"{name}.md"
     for name in ("foundations/baseline", "tutorial", "measuring", "batch-norm")
-] + [ROOT / "docs" / f"{name}.md" for name in ("residual-blocks", "going-deeper")]
+] + [ROOT / "docs" / f"{name}.md" for name in ("residual-blocks", "going-deeper", "train-it-fast")]
+STANDALONE = [path for path in NOTEBOOKS + LESSONS if path.stem != "your-own-data"]
 
 # NumPy and Pillow come with torchvision.
 ALLOWED = {"torch", "torchvision", "matplotlib", "torchsummary", "numpy", "PIL"}
@@ -130,7 +131,7 @@ def test_a_lessons_download_runs_from_top_to_bottom(real_course, runner, tmp_pat
     )
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS + LESSONS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", STANDALONE, ids=lambda path: path.stem)
 def test_a_download_needs_nothing_from_the_course(real_course, path):
     notebook = download(real_course, path)
     for node in ast.walk(ast.parse("\n".join(code_of(notebook)[1:]))):
@@ -145,7 +146,10 @@ def test_a_download_needs_nothing_from_the_course(real_course, path):
 
 def test_every_lesson_in_the_menu_has_a_download(real_course):
     menu = (
-        (ROOT / "mkdocs.yml").read_text().partition("- Foundations:")[2].partition("- Results")[0]
+        (ROOT / "mkdocs.yml")
+        .read_text()
+        .partition("- Foundations:")[2]
+        .partition("- Playground")[0]
     )
     listed = {ROOT / "docs" / path for path in re.findall(r": (\S+)$", menu, re.MULTILINE)}
     assert listed == {*NOTEBOOKS, *LESSONS}

@@ -43,7 +43,7 @@ def recipe(request, real_course):
 def trainer_for(recipe, device, precision="fp32", *, graph=True):
     trainer = Trainer(recipe, splits_of(recipe), 0, device, choose_speedups(device, precision))
     if device.type == "cuda" and not graph:
-        trainer.step = trainer.step._step
+        trainer.step = trainer.step.step
     return trainer
 
 
@@ -55,7 +55,7 @@ def losses(trainer, epochs):
 def test_replaying_a_step_is_the_same_as_taking_it(cuda, recipe, precision):
     eager, graphed = (trainer_for(recipe, cuda, precision, graph=each) for each in (False, True))
     assert losses(eager, range(1, EPOCHS + 1)) == losses(graphed, range(1, EPOCHS + 1))
-    assert set(graphed.step._recordings) == {32, 8}
+    assert set(graphed.step.recordings) == {32, 8}
     torch.testing.assert_close(eager.model.state_dict(), graphed.model.state_dict(), rtol=0, atol=0)
 
 

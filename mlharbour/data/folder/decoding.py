@@ -3,14 +3,14 @@
 import hashlib
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 from rich.progress import track
 
-from mlharbour.console import note, notes
+from mlharbour.console import console, say
 from mlharbour.data.images import Pixels, fit_photo, read_image
 from mlharbour.data.sources import data_folder
 from mlharbour.errors import HarbourError
@@ -34,11 +34,8 @@ def decode(root: Path, paths: Sequence[Path], side: int) -> tuple[Pixels, Pixels
         return images, thumbnails
 
     waiting, faults = np.flatnonzero(~is_done).tolist(), []
-    note(f"Decoding {count(len(waiting), 'image')}")
     try:
-        for index in track(
-            waiting, "", console=notes, transient=True, disable=not notes.is_terminal
-        ):
+        for index in _showing_progress(waiting):
             try:
                 image = read_image(paths[index])
             except HarbourError as error:
@@ -54,6 +51,15 @@ def decode(root: Path, paths: Sequence[Path], side: int) -> tuple[Pixels, Pixels
         heading = f"{count(len(faults), 'image')} cannot be read. Replace or remove:"
         raise HarbourError("\n  ".join([heading, *faults[:FAULTS_NAMED], *more]))
     return images, thumbnails
+
+
+def _showing_progress(waiting: list[int]) -> Iterator[int]:
+    say(f"Decoding {count(len(waiting), 'image')}")
+    bar = track(waiting, "", console=console, transient=True, disable=not console.is_terminal)
+    for done, index in enumerate(bar):
+        if done and done % 2_000 == 0 and not console.is_terminal:  # a log file gets no bar
+            say(f"  {done:,} done")
+        yield index
 
 
 def _stamp(root: Path, path: Path) -> str:
