@@ -1,5 +1,7 @@
 """Muon (Jordan and others, 2024), for the filters of convolutions. It needs only torch."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
@@ -18,7 +20,7 @@ def even_out(matrix: Tensor) -> Tensor:
 
 # %% muon
 class Muon(torch.optim.Optimizer):
-    def __init__(self, filters: list[Tensor], lr: float, momentum: float) -> None:
+    def __init__(self, filters: Sequence[Tensor], lr: float, momentum: float) -> None:
         super().__init__(filters, {"lr": lr, "momentum": momentum})
 
     @torch.no_grad()

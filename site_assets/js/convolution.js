@@ -102,6 +102,12 @@ function setUp(place) {
   size.value = "3";
   place.className = "toy";
   place.replaceChildren(
+    element(
+      "p",
+      {},
+      element("b", {}, "Try a convolution."),
+      " The filter's grid of weights is also called its kernel, and the stride is how far it moves.",
+    ),
     box(
       "controls",
       labelled("Kernel", kind),

@@ -166,7 +166,7 @@ def test_a_dropped_photo_gets_the_label_that_predict_gives(visit, real_course, c
         labels = place.locator(".bars__answer > span:first-child").all_inner_texts()
         for model, label in zip(models, labels, strict=True):
             (answer,) = model.predict(path)
-            if answer.probabilities[answer.label] > 0.7:
+            if answer.probabilities[answer.label] > 0.6:
                 assert label == answer.label, (path.name, model.record.label)
                 clear_cases += 1
     assert clear_cases >= 20

@@ -5,21 +5,22 @@ import { bars, refresher, statusLine } from "./answer.js";
 import { catalogue, download, modelsOf, titleOf } from "./catalogue.js";
 import { inside } from "./inside.js";
 import { blank, picture, pixelsOf } from "./pixels.js";
+import { resize } from "./resize.js";
 import { probabilities } from "./run.js";
 
-const FINER = 16; // averaging this many pixels each way keeps fine patterns from turning to noise
+const WORKING_SIDE = 512;
 
-/** The middle square, on white, as `mlharbour predict` takes it.
- * @param {Blob} file @param {number} side */
-async function middleOf(file, side) {
+/** The middle square, on white, as `mlharbour predict` takes it. @param {Blob} file */
+async function middleOf(file) {
   const image = await createImageBitmap(file).catch(() => {
     throw new Error("this browser cannot open that file. Try a JPEG, PNG or WebP picture.");
   });
-  const [context, crop] = [blank(side), Math.min(image.width, image.height)];
+  const crop = Math.min(image.width, image.height);
+  const side = Math.min(crop, WORKING_SIDE);
+  const context = blank(side);
   const [left, top] = [(image.width - crop) / 2, (image.height - crop) / 2];
   context.fillStyle = "white";
   context.fillRect(0, 0, side, side);
-  context.imageSmoothingEnabled = crop * FINER > side; // a picture of the model's size stays as it is
   context.imageSmoothingQuality = "high";
   context.drawImage(image, left, top, crop, crop, 0, 0, side, side);
   image.close();
@@ -52,8 +53,9 @@ export function photo(place) {
     pixels = null;
     for (const each of [pictures, cards]) each.replaceChildren();
     lookInside();
-    const middle = await middleOf(await source(), FINER * shape[1]);
-    pixels = pixelsOf(middle, shape);
+    const middle = await middleOf(await source());
+    const side = middle.canvas.width;
+    pixels = resize(pixelsOf(middle, [shape[0], side]), side, shape[1]);
     Object.assign(middle.canvas, { className: "photo", role: "img", ariaLabel: "Your photo" });
     pictures.append(
       figure(middle.canvas, "The middle of the photo"),
