@@ -49,7 +49,6 @@ cifar_resnet26 = replace(
     epochs=45,
     augmentation=Augmentation(crop_padding=3, flip=True, mixup=0.2),
     quick_epochs=5,
-    on_request=True,
 )
 
 wrn = replace(
