@@ -1,5 +1,7 @@
 site_name: ML harbour
 site_description: How to, and how not to, improve CNNs in PyTorch. Every number comes from a recorded run.
+site_url: !ENV [MLHARBOUR_SITE_URL, ""]
+remote_branch: !ENV [MLHARBOUR_NOTEBOOK_BRANCH, gh-pages] # where Colab finds the notebooks
 
 nav:
   - Home: index.md
@@ -31,9 +33,14 @@ nav:
       - Reading and data: resources.md
       - Manual:
           - Commands: manual/commands.md
+          - Your own images: manual/images.md
           - From Python: manual/python.md
           - Records and claims: manual/records.md
           - Writing a lesson: manual/lessons.md
+          - GPUs and clusters: manual/machines.md
+          - Deploying the site: manual/deploying.md
+          - Architecture: manual/architecture.md
+          - Limits: manual/limits.md
   - About: about.md
   - Contact: contact.md
 
@@ -86,7 +93,7 @@ extra_javascript:
     type: module
 
 hooks:
-  - mlharbour/site/hooks.py
+  - scripts/mkdocs_hooks.py
 
 plugins:
   - search

@@ -4,15 +4,14 @@ The images are made-up 64x64 JPEGs. Each reading is done by a new process, to me
 """
 
 import os
-import resource
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
+import psutil
 from PIL import Image
 
 from mlharbour.course import Course
@@ -30,15 +29,22 @@ def add_images(folder: Path, numbers: range) -> None:
         Image.fromarray(blotches).resize((64, 64)).save(path)
 
 
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+def seconds_to_read(folder: Path) -> float:
+    started = perf_counter()
+    read_folder(folder, 32)
+    return perf_counter() - started
 
 
 def read(folder: Path) -> tuple[float, float]:
-    started, at_first = perf_counter(), peak_megabytes()
-    read_folder(folder, 32)
-    return perf_counter() - started, peak_megabytes() - at_first
+    """The seconds, and the most megabytes that it added to a new process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        process = psutil.Process(pool.submit(os.getpid).result())
+        peak = at_first = process.memory_info().rss
+        seconds = pool.submit(seconds_to_read, folder)
+        while not seconds.done():
+            peak = max(peak, process.memory_info().rss)
+            sleep(0.005)
+    return seconds.result(), (peak - at_first) / 1e6
 
 
 def main() -> None:
@@ -49,8 +55,7 @@ def main() -> None:
             add_images(folder, range(made, size))
             for cache in Path(scratch).glob("folders/*"):
                 cache.unlink()
-            with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as process:
-                (first, memory), (again, _) = process.map(read, [folder] * 2)
+            (first, memory), (again, _) = read(folder), read(folder)
             rows.append((made := size, first, again, memory))
     lines = [cpu_name(), f"{'images':>8}{'first time':>13}{'cached':>11}{'more memory':>14}"]
     lines += [f"{n:8,}{first:11.1f} s{again:9.1f} s{mb:11,.0f} MB" for n, first, again, mb in rows]

@@ -10,7 +10,8 @@ from mlharbour.course import Course
 from mlharbour.data.folder.dataset import read_folder
 from mlharbour.finding import run_with_weights
 from mlharbour.prediction import Classifier, PathLike
-from mlharbour.training.device import choose_device, default_scale
+from mlharbour.training.device import choose_device
+from mlharbour.training.provenance import code_version
 from mlharbour.training.runner import Runner
 from mlharbour.training.speedups import parse_precision
 
@@ -28,23 +29,23 @@ def train(
     **settings: object,
 ) -> Classifier:
     """Train or resume, as `mlharbour run` does. `settings` are the keys of its `--set`."""
-    course, chosen = Course.find(), choose_device(device)
+    course = Course.find()
     if isinstance(experiment, str):
         experiment = course.experiment(experiment)
     overrides = parse_overrides(f"{key}={_written(value)}" for key, value in settings.items())
     side = experiment.image_side(image_size, has_own_data=data is not None)
+    runner = Runner(
+        code=code_version(course.root),
+        out=course.runs_folder(None if out is None else Path(out)),
+        device=choose_device(device),
+        precision=parse_precision(precision),
+    )
     job = Job(
         experiment=experiment,
-        scale=parse_scale(scale) if scale else default_scale(chosen),
+        scale=parse_scale(scale) if scale else runner.default_scale,
         seed=experiment.seeds[0] if seed is None else seed,
         overrides=overrides,
         own_data=None if data is None else read_folder(Path(data).expanduser(), side).facts,
-    )
-    runner = Runner(
-        course=course.root,
-        out=course.runs_folder(None if out is None else Path(out)),
-        device=chosen,
-        precision=parse_precision(precision),
     )
     run = runner.run(job)
     assert run is not None  # only a time limit leaves a run unfinished

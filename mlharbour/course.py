@@ -21,6 +21,7 @@ from mlharbour.scripts import run_course_script
 from mlharbour.wording import count
 
 MAIN_LESSON = "tutorial"
+BUNDLED = Path(__file__).with_name("bundled")
 
 AnyClaim = Claim | SweepClaim | Exceeds
 Named = TypeVar("Named", bound=Experiment | Sweep | Measurement | AnyClaim)
@@ -42,11 +43,22 @@ class Course:
 
     @classmethod
     def find(cls) -> "Course":
-        """The course that the current folder is in, or else the one that holds this package."""
-        for folder in (Path.cwd(), *Path.cwd().parents, Path(__file__).parents[1]):
+        """The course that the current folder is in, or else the package's."""
+        for folder in (Path.cwd(), *Path.cwd().parents):
             if (folder / "docs").is_dir() and _lesson_scripts(folder):
                 return cls(folder)
-        raise HarbourError("No course here. Run this in a folder that has experiments/ and docs/.")
+        return cls.of_the_package()
+
+    @classmethod
+    def of_the_package(cls) -> "Course":
+        """A wheel has the course inside the package, and a checkout has it around the package."""
+        return cls(BUNDLED if BUNDLED.exists() else BUNDLED.parents[1])
+
+    def require_editable(self) -> None:
+        require(
+            self.root != BUNDLED,
+            "There is no course in this folder to publish to. Make one with: mlharbour init FOLDER",
+        )
 
     @property
     def docs(self) -> Path:
@@ -54,7 +66,7 @@ class Course:
 
     @property
     def own_runs(self) -> Path:
-        return self.root / "runs"
+        return (Path.cwd() if self.root == BUNDLED else self.root) / "runs"
 
     def runs_folder(self, chosen: Path | None) -> Path:
         out = chosen or self.own_runs

@@ -4,8 +4,8 @@ import io
 import logging
 import shutil
 import warnings
+from importlib.util import find_spec
 
-import onnx
 import torch
 from torch import Tensor, nn
 from torchvision.transforms.functional import to_pil_image
@@ -45,8 +45,8 @@ class Opened(nn.Module):
 
 def copy_runtime(course: Course) -> bool:
     package = course.root / "node_modules" / "onnxruntime-web" / "dist"
-    if not package.exists():
-        print("The site will have no playground. It needs a working npm.")
+    if not (package.exists() and find_spec("onnxscript")):
+        print("The site will have no playground. It needs a working npm, and the extra `site`.")
         return False
     folder = playground.runtime_folder(course)
     folder.mkdir(parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ def export_model(course: Course, run: Run) -> None:
             verbose=False,
         )
     assert program is not None
-    exported: onnx.ModelProto = program.model_proto
+    exported = program.model_proto
     for node in exported.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine's files
     write_file(path, exported.SerializeToString())

@@ -104,13 +104,11 @@ def copy_course():
     """Copies the real course, as a fresh clone has it."""
 
     def copy(root):
-        for folder in ("docs", "examples", "experiments", "site_assets"):
+        for folder in ("docs", "examples", "experiments", "scripts", "site_assets"):
             shutil.copytree(
                 ROOT / folder, root / folder, ignore=shutil.ignore_patterns("generated")
             )
-        for file in ("mkdocs.yml", "mlharbour/site/hooks.py"):
-            (root / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / file, root / file)
+        shutil.copy(ROOT / "mkdocs.yml", root)
         return root
 
     return copy

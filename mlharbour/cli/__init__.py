@@ -3,6 +3,7 @@
 Commands import torch only when they need it, so `--help`, `list` and `compare` start at once.
 """
 
+import io
 import sys
 from collections.abc import Sequence
 from contextlib import chdir
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import typer
 
-from mlharbour.cli import check, experiments, predict, read, sweep, train
+from mlharbour.cli import check, experiments, init, predict, read, sweep, train
 from mlharbour.errors import HarbourError
 from mlharbour.wording import visible
 
@@ -29,9 +30,12 @@ app.command()(read.compare)
 app.command()(check.check)
 app.command()(experiments.experiments)
 app.command()(train.data)
+app.command()(init.init)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot take every character
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(args=arguments, prog_name="mlharbour")
     except HarbourError as error:

@@ -29,13 +29,15 @@ def experiments(
     precision: options.PrecisionOption = "auto",
     force: Annotated[bool, Option("--force", help="Retrain what is up to date, too.")] = False,
     max_minutes: options.MinutesOption = None,
+    ray: options.RayOption = None,
 ) -> None:
     """Train and publish every record that is missing or stale."""
     from mlharbour.training.queue import Queue, jobs_in, select
 
     course = Course.find()
+    course.require_editable()
     chosen = select(course, only or [])
-    runner, wanted = options.set_up(course, None, device, precision, scale, max_minutes)
+    runner, wanted = options.set_up(course, None, device, precision, scale, max_minutes, ray)
     jobs = [job for experiment in chosen.experiments for job in jobs_of(experiment, wanted)]
     queue = Queue(course, runner, [*jobs, *chosen.sweeps, *chosen.measurements], force=force)
     plan = queue.plan()
@@ -44,13 +46,16 @@ def experiments(
         return
 
     with options.stopping_cleanly():
-        estimates = [queue.seconds_needed(task) for task, _ in plan]
-        runs = sum(len(jobs_in(task)) for task, _ in plan)
-        say(f"To train on {runner.device}: {count(runs, 'run')}")
+        to_train = [job for task, _ in plan for job in jobs_in(task)]
+        say(f"To train on {'Ray' if ray else runner.device}: {count(len(to_train), 'run')}")
+        # This machine's speed says nothing of a cluster's.
+        estimates = [0.0 if ray else queue.seconds_needed(task) for task, _ in plan]
         for (task, reason), seconds in zip(plan, estimates, strict=True):
-            time = duration(seconds) if jobs_in(task) else "not timed"
+            time = duration(seconds) if jobs_in(task) and not ray else "not timed"
             say(f"  {task.label:<44}{time:>11}  {reason}")
-        say(f"About {duration(sum(estimates))} in all. Ctrl-C is safe: the same command resumes.\n")
+        total = "" if ray else f"About {duration(sum(estimates))} in all. "
+        say(f"{total}Ctrl-C is safe: the same command resumes.\n")
+        runner.start((job, queue.is_forced(job)) for job in to_train)
         for task, _ in plan:
             say(f"Published in {shown_path(_carry_out(task, queue))}\n")
             queue.finished(task)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -36,6 +37,9 @@ OutOption = Annotated[Path | None, Option(help="Where runs are kept. By default,
 MinutesOption = Annotated[
     float | None, Option(help="Stop at the end of the epoch in which this time runs out.")
 ]
+RayOption = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Train on this Ray cluster, a task for each run.")
+]
 PublishOption = Annotated[bool, Option("--publish", help="Copy the record into the docs.")]
 
 
@@ -46,22 +50,32 @@ def set_up(
     precision: str,
     scale: str | None,
     minutes: float | None,
+    ray: str | None,
 ) -> tuple["Runner", Scale]:
-    from mlharbour.training.device import choose_device, default_scale
+    from mlharbour.training.device import choose_device
+    from mlharbour.training.provenance import code_version
     from mlharbour.training.runner import Runner
     from mlharbour.training.speedups import parse_precision
 
     require(minutes is None or minutes > 0, f"--max-minutes must be above 0, not {minutes}.")
-    out = course.runs_folder(out)
-    device = choose_device(device_name)
-    runner = Runner(
-        course=course.root,
-        out=out,
-        device=device,
-        precision=parse_precision(precision),
-        minutes=minutes or math.inf,
-    )
-    return runner, parse_scale(scale) if scale else default_scale(device)
+    out, chosen = course.runs_folder(out), parse_precision(precision)
+    wanted = parse_scale(scale) if scale else None
+    code = code_version(course.root)  # now: a long queue runs the code that it started with
+    runner: Runner
+    if ray:
+        require(minutes is None, "--max-minutes cannot be used with --ray.")
+        require(bool(find_spec("ray")), '--ray needs Ray. Run: pip install "ray[client]"')
+        from mlharbour.training.cluster import ClusterRunner
+
+        runner = ClusterRunner(
+            address=ray, code=code, out=out, device=device_name, precision=chosen
+        )
+    else:
+        device = choose_device(device_name)
+        runner = Runner(
+            code=code, out=out, device=device, precision=chosen, minutes=minutes or math.inf
+        )
+    return runner, wanted or runner.default_scale
 
 
 def stop_for_time() -> NoReturn:

@@ -38,6 +38,7 @@ def sweep(
     precision: options.PrecisionOption = "auto",
     out: options.OutOption = None,
     max_minutes: options.MinutesOption = None,
+    ray: options.RayOption = None,
     publish: options.PublishOption = False,
     force: Annotated[bool, Option("--force", help="Train finished runs again.")] = False,
 ) -> None:
@@ -45,7 +46,9 @@ def sweep(
     course = Course.find()
     if name not in (*course.sweeps, *course.experiments):
         raise unknown("experiment or sweep", name, [*course.experiments, *course.sweeps])
-    runner, wanted = options.set_up(course, out, device, precision, scale, max_minutes)
+    if publish:
+        course.require_editable()
+    runner, wanted = options.set_up(course, out, device, precision, scale, max_minutes, ray)
     if name in course.sweeps:
         chosen = course.sweep(name)
         require(

@@ -41,6 +41,7 @@ def run(
         Option("--quick", help="A short run on a subset. With --set, compare with the original."),
     ] = False,
     max_minutes: options.MinutesOption = None,
+    ray: options.RayOption = None,
     publish: options.PublishOption = False,
     force: Annotated[bool, Option("--force", help="Train a finished run again.")] = False,
 ) -> None:
@@ -48,7 +49,7 @@ def run(
     course = Course.find()
     chosen = [course.experiment(name) for name in names]
     overrides = parse_overrides(settings or [])
-    runner, wanted = options.set_up(course, out, device, precision, scale, max_minutes)
+    runner, wanted = options.set_up(course, out, device, precision, scale, max_minutes, ray)
     jobs = [
         Job(
             experiment=experiment,
@@ -61,10 +62,13 @@ def run(
         for experiment in chosen
     ]
     if publish:
+        course.require_editable()
         for job in jobs:
             job.require_publishable()
 
+    parents = [replace(job, overrides={}) for job in jobs] if quick and overrides else []
     with options.stopping_cleanly():
+        runner.start((job, force) for job in jobs + parents)
         for job in jobs:
             finished = train_job(runner, job, again=force)
             if publish:

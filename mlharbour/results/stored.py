@@ -11,18 +11,21 @@ from mlharbour.results.record import FORMAT
 def read_stored(kind: type[T], path: Path) -> T:
     try:
         values = json.loads(path.read_bytes())
-        is_newer = values["format"] > FORMAT
+        require_known_format(path, values["format"])
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(path, "it is cut short, or is not a record") from error
-    require(
-        not is_newer,
-        f"{path} has format {values['format']}, and this version of ML harbour reads up to "
-        f"format {FORMAT}. Upgrade ML harbour to open it.",
-    )
     try:
         return from_dict(kind, values)
     except (HarbourError, ValueError) as error:
         raise damaged(path, str(error).rstrip(".")) from error
+
+
+def require_known_format(path: Path, number: int) -> None:
+    require(
+        number <= FORMAT,
+        f"{path} has format {number}, and this version of ML harbour reads up to "
+        f"format {FORMAT}. Upgrade ML harbour to open it.",
+    )
 
 
 def damaged(path: Path, reason: str) -> HarbourError:

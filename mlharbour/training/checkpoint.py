@@ -3,6 +3,7 @@
 import hashlib
 import io
 import pickle
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from mlharbour.config.checked import Checked, from_dict, require
 from mlharbour.errors import HarbourError
 from mlharbour.files import write_file
 from mlharbour.results.record import Epoch, Provenance
+from mlharbour.results.stored import require_known_format
 from mlharbour.training.optimizers import load_state
 from mlharbour.training.trainer import Trainer
 
@@ -57,7 +59,9 @@ def restore_checkpoint(path: Path, trainer: Trainer) -> SoFar:
         "Restore it from a backup, or delete it to train this run from its first epoch."
     )
     with path.open("rb") as file:
-        header, digest, body = file.read(len(HEADER)), file.read(32), file.read()
+        header, digest, body = file.readline(100), file.read(32), file.read()
+    if named := re.fullmatch(rb"ML harbour checkpoint, format (\d+)\n", header):
+        require_known_format(path, int(named[1]))
     require(header == HEADER and digest == hashlib.sha256(body).digest(), damaged)
     try:
         # weights_only reads tensors and plain data, and refuses anything that could run code.

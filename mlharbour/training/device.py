@@ -4,7 +4,6 @@ import re
 
 import torch
 
-from mlharbour.config import Scale
 from mlharbour.config.checked import require
 from mlharbour.errors import unknown
 
@@ -28,7 +27,3 @@ def choose_device(name: str = "auto") -> torch.device:
         torch.backends.cudnn.allow_tf32 = False  # scores are in fp32, so use all of its bits
         torch.backends.cudnn.deterministic = True
     return device
-
-
-def default_scale(device: torch.device) -> Scale:
-    return "full" if device.type == "cuda" else "laptop"

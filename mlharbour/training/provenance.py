@@ -10,6 +10,7 @@ import numpy as np
 import torch
 import torchvision
 
+from mlharbour.course import BUNDLED
 from mlharbour.results.record import Provenance
 from mlharbour.training.speedups import Speedups
 
@@ -20,6 +21,8 @@ class CodeVersion(NamedTuple):
 
 
 def code_version(course: Path) -> CodeVersion:
+    if course == BUNDLED:  # any repository around an environment is someone else's
+        return CodeVersion(None, uncommitted_changes=False)
     git = ("git", "-C", str(course))
     return CodeVersion(
         _output(*git, "rev-parse", "--verify", "HEAD") or None,

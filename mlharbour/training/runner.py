@@ -5,15 +5,18 @@ import json
 import math
 import re
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
 
+from mlharbour.config import Scale
 from mlharbour.config.checked import without_defaults
 from mlharbour.config.job import Job
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.console import say
 from mlharbour.data.loading import splits_of
+from mlharbour.data.splits import Splits
 from mlharbour.files import exclusive, recover_folder
 from mlharbour.results.own import LAST_FINISHED, SWEEPS
 from mlharbour.results.record import Provenance
@@ -22,7 +25,7 @@ from mlharbour.training.checkpoint import require_same_recipe, restore_checkpoin
 from mlharbour.training.describe import structure_hash
 from mlharbour.training.finish import record_run
 from mlharbour.training.progress import TrainingProgress
-from mlharbour.training.provenance import code_version, provenance
+from mlharbour.training.provenance import CodeVersion, provenance
 from mlharbour.training.speedups import Precision, choose_speedups
 from mlharbour.training.trainer import Trainer
 
@@ -33,14 +36,14 @@ class Runner:
     def __init__(
         self,
         *,
-        course: Path,
+        code: CodeVersion,
         out: Path,
         device: torch.device,
         precision: Precision = "auto",
         minutes: float = math.inf,
     ) -> None:
         self.out, self.device, self.speedups = out, device, choose_speedups(device, precision)
-        self.code = code_version(course)  # now: a long queue runs the code that it started with
+        self.code, self.uses_gpus = code, device.type == "cuda"
         self._deadline = time.monotonic() + 60 * minutes
         self._out_of_time = False  # judged after each epoch, so every command trains at least one
 
@@ -51,7 +54,7 @@ class Runner:
             without_defaults(recipe),
             NUMERICS_VERSION,
             structure_hash(recipe),
-            splits_of(recipe).hash,
+            self.splits(job).hash,
         ]
         fingerprint = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
         words = [job.scale, *(["quick"] if job.quick else [])]
@@ -60,6 +63,19 @@ class Runner:
         readable = re.sub(r"[^a-z0-9_.]+", "-", "-".join(words).lower())[:60]
         out = self.out / SWEEPS if job.in_sweep else self.out
         return out / job.experiment.name / f"{readable}-{fingerprint[:8]}" / f"seed-{job.seed}"
+
+    @property
+    def default_scale(self) -> Scale:
+        return "full" if self.uses_gpus else "laptop"
+
+    def splits(self, job: Job) -> Splits:
+        return splits_of(job.recipe)
+
+    def has(self, job: Job) -> bool:
+        return _is_finished(self.folder(job))
+
+    def start(self, jobs: Iterable[tuple[Job, bool]]) -> None:
+        """Told all the jobs to come, each with its `again`. A cluster trains them side by side."""
 
     def run(self, job: Job, *, again: bool = False) -> Run | None:
         """Train or resume. Gives None if the time ran out. `again` redoes a finished run."""
@@ -79,14 +95,14 @@ class Runner:
             _checkpoint(folder).unlink(missing_ok=True)
 
     def trainer(self, job: Job) -> Trainer:
-        return Trainer(job.recipe, splits_of(job.recipe), job.seed, self.device, self.speedups)
+        return Trainer(job.recipe, self.splits(job), job.seed, self.device, self.speedups)
 
     def setup(self, trainer: Trainer) -> Provenance:
         return provenance(self.device, trainer.layout, trainer.speedups, self.code)
 
     def epochs_left(self, job: Job, *, again: bool) -> int:
         folder = self.folder(job)
-        if _is_finished(folder) and not again:
+        if self.has(job) and not again:
             return 0
         if not _checkpoint(folder).exists():
             return job.recipe.epochs

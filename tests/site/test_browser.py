@@ -9,6 +9,23 @@ from playwright.sync_api import expect
 from mlharbour.course import Course
 
 DOCS = Path(__file__).parents[2] / "docs"
+AXE = DOCS.parent / "node_modules" / "axe-core" / "axe.min.js"
+FINDINGS = """async () => {
+  const style = document.head.appendChild(document.createElement("style"));
+  style.textContent = "* { transition: none !important }";
+  const findings = [];
+  const aboutColour = ["color-contrast", "link-in-text-block"];
+  for (const [scheme, runOnly] of [["default"], ["slate", aboutColour]]) {
+    document.body.dataset.mdColorScheme = scheme;
+    const { violations } = await axe.run({ runOnly, resultTypes: ["violations"] });
+    for (const { impact, id, nodes } of violations) {
+      if (["serious", "critical"].includes(impact)) {
+        findings.push(`${scheme} ${id}: ${nodes[0].html.slice(0, 99)} ${nodes[0].failureSummary}`);
+      }
+    }
+  }
+  return findings;
+}"""
 PAGES = [
     f"{path.relative_to(DOCS).with_suffix('').as_posix()}/".removesuffix("index/")
     for path in sorted([*DOCS.rglob("*.md"), *Course(DOCS.parent).notebooks])
@@ -28,6 +45,31 @@ def test_a_page_is_whole_and_fits_a_phone(visit, address, path):
         assert page.request.get(url).ok, url
     assert page.locator("img:not([alt])").count() == 0
     assert page.locator(".md-header .wordmark b").inner_text() == "ML"
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_a_page_has_no_serious_fault_of_accessibility(visit, need, path):
+    need(AXE.exists(), "npm: run `make assets`")
+    page = visit(path)
+    page.wait_for_load_state("networkidle")
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    assert page.evaluate(FINDINGS) == []
+
+
+def test_search_finds_dropout(visit):
+    page = visit("")
+    page.get_by_role("textbox", name="Search").press_sequentially("dropout")
+    expect(page.locator(".md-search-result a[href*='tutorial']").first).to_be_visible(
+        timeout=30_000
+    )
+
+
+def test_the_tutorial_first_loads_under_a_megabyte(browser, address):
+    """Even with no compression, which any real host adds."""
+    page, responses = browser.new_page(), []
+    page.on("response", lambda response: responses.append(response))
+    page.goto(address + "tutorial/", wait_until="networkidle")
+    assert 100_000 < sum(len(page.request.get(each.url).body()) for each in responses) < 1_000_000
 
 
 def test_start_learning_leads_to_the_tutorial_with_its_output_folded(browser, address):

@@ -1,0 +1,91 @@
+name: Test and deploy
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  MLHARBOUR_DATA: ${{ github.workspace }}/data
+  MLHARBOUR_NOTEBOOK_BRANCH: notebooks
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - run: make setup
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # far smaller than the CUDA build
+
+      # The galleries and the playground's test sets are drawn from these.
+      - uses: actions/cache@v4
+        with:
+          path: data
+          key: datasets-${{ hashFiles('mlharbour/data/sources.py') }}
+      - run: make data assets
+
+      - name: Allow the cluster test its own network namespace
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test
+
+      - if: github.event_name != 'pull_request'
+        id: pages
+        uses: actions/configure-pages@v5
+      - run: make site
+        env:
+          MLHARBOUR_SITE_URL: ${{ steps.pages.outputs.base_url }}
+          MLHARBOUR_REPOSITORY: ${{ !github.event.repository.private && github.event.repository.html_url || '' }}
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: site
+      - uses: actions/upload-artifact@v4
+        with:
+          name: notebooks
+          path: site/notebooks
+    permissions:
+      contents: read
+      pages: read
+
+  deploy:
+    if: github.event_name != 'pull_request' && github.ref == 'refs/heads/main'
+    needs: build
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      contents: write
+      id-token: write
+      pages: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    steps:
+      - id: deployment
+        uses: actions/deploy-pages@v4
+
+      # Colab opens notebooks only from a branch. No picture of a dataset goes there.
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: notebooks
+          path: for-colab/notebooks
+      - run: pipx run ghp-import --no-history --force --push --branch "$MLHARBOUR_NOTEBOOK_BRANCH" for-colab
+        env:
+          GIT_COMMITTER_NAME: github-actions[bot]
+          GIT_COMMITTER_EMAIL: 41898282+github-actions[bot]@users.noreply.github.com

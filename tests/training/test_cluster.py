@@ -1,0 +1,74 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from mlharbour.results.run import read_run
+
+SWEEP = ["sweep", "tiny", "--grid", "lr=0.01,0.02,1e30", "--seeds", "0,1", "--set", "epochs=30"]
+# Ray can reach for outside addresses, so it gets a network with nothing but loopback. Its own
+# numbering of processes ends every one of them with the test.
+ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
+ALONE += ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps to 127.0.0.1, and does not look for a route
+    "RAY_health_check_initial_delay_ms": "0",
+    "RAY_health_check_period_ms": "500",
+    "RAY_memory_monitor_refresh_ms": "0",
+}
+
+
+@pytest.fixture
+def alone(need):
+    need(find_spec("ray"), "Ray")
+    works = shutil.which("unshare") and subprocess.run([*ALONE, "true"]).returncode == 0
+    need(works, "a network namespace: unshare and ip, on Linux")
+
+    def run(*command, scratch=""):
+        environment = os.environ | QUIET | {"RAY_TMPDIR": scratch}
+        arguments = [*ALONE, sys.executable, *command]
+        return subprocess.run(
+            arguments, env=environment, capture_output=True, text=True, timeout=400
+        )
+
+    return run
+
+
+def results(folder):
+    records = folder.rglob("seed-*/record.json")
+    return {path.relative_to(folder): read_run(path.parent).record.files for path in records}
+
+
+def test_a_lost_node_costs_nothing_and_the_records_match_local_ones(course, cli, alone):
+    with tempfile.TemporaryDirectory() as scratch:  # short, because Ray's sockets go in it
+        done = alone(Path(__file__).with_name("two_nodes.py"), scratch, *SWEEP, scratch=scratch)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert list(Path(scratch, "doomed").rglob("*.checkpoint"))  # it died holding a run
+    assert "diverged in 2 of 2" in done.stdout
+    assert done.stdout.count("is back") == 5
+    cli(*SWEEP, "--out", "local")
+    cli("run", "tiny", "--out", "local")
+    assert results(course / "runs") == results(course / "local")
+    assert len(results(course / "docs")) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--ray", "127.0.0.1:6379"], "No Ray cluster answers at 127.0.0.1:6379"),
+        (["--ray", "127.0.0.1:6379", "--max-minutes", "1"], "cannot be used with --ray"),
+    ],
+)
+def test_a_mistake_gets_a_message(course, alone, options, message):
+    assert message in alone("-m", "mlharbour", "run", "tiny", *options).stderr.splitlines()[0]
+
+
+def test_without_ray_the_message_says_how_to_get_it(course, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    assert '"ray[client]"' in cli("run", "tiny", "--ray", "auto", fails=True).error
