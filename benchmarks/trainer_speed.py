@@ -22,6 +22,7 @@ from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Splits
 from mlharbour.files import write_file
 from mlharbour.results.benchmarks import BARE, TEXTBOOK, BenchmarkRecord, Race, benchmark_path
+from mlharbour.training.describe import flops_per_image
 from mlharbour.training.device import choose_device
 from mlharbour.training.loop import evaluate
 from mlharbour.training.provenance import code_version, provenance
@@ -125,7 +126,7 @@ def race(course: Course, name: str, device: torch.device, rounds: int, compiled:
             started = perf_counter()
             epoch()  # it ends by reading a score, so a GPU has finished too
             seconds[loop].append(round(perf_counter() - started, 4))
-    default = choose_speedups(device, "auto")
+    default = choose_speedups(device, "auto", flops_per_image(recipe))
     return Race(
         train_images=images,
         val_images=len(splits.validation),

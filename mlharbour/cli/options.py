@@ -31,7 +31,7 @@ SetOption = Annotated[
 ]
 DeviceOption = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 PrecisionOption = Annotated[
-    str, Option(help="fp32, bf16, or auto: bf16 on a CUDA GPU that is built for it.")
+    str, Option(help="fp32, bf16, or auto: bf16 where the hardware and the model gain by it.")
 ]
 OutOption = Annotated[Path | None, Option(help="Where runs are kept. By default, runs/.")]
 MinutesOption = Annotated[

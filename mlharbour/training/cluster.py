@@ -40,11 +40,11 @@ class ClusterRunner(Runner):
         self, *, address: str, code: CodeVersion, out: Path, device: str, precision: Precision
     ) -> None:
         require(device in ("auto", "cpu", "cuda"), "With --ray, --device is auto, cpu or cuda.")
-        super().__init__(code=code, out=out, device=torch.device("cpu"))
+        super().__init__(code=code, out=out, device=torch.device("cpu"), precision=precision)
         _connect(address)
         has_gpus = bool(ray.cluster_resources().get("GPU"))
         require(has_gpus or device != "cuda", "--device cuda was asked for, but Ray has no GPU.")
-        self.uses_gpus, self._precision = has_gpus and device != "cpu", precision
+        self.uses_gpus = has_gpus and device != "cpu"
         self._outcomes: dict[Path, HarbourError | None] = {}
 
     def start(self, jobs: Iterable[tuple[Job, bool]]) -> None:
@@ -58,7 +58,7 @@ class ClusterRunner(Runner):
                 if splits.hash not in data:
                     data[splits.hash] = ray.put(splits)
                 sent = task.remote(
-                    job, data[splits.hash], self.uses_gpus, self._precision, self.code
+                    job, data[splits.hash], self.uses_gpus, self.precision, self.code
                 )
                 pending[sent] = folder
         while pending:

@@ -22,7 +22,7 @@ from mlharbour.results.own import LAST_FINISHED, SWEEPS
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, read_run
 from mlharbour.training.checkpoint import require_same_recipe, restore_checkpoint, save_checkpoint
-from mlharbour.training.describe import structure_hash
+from mlharbour.training.describe import flops_per_image, structure_hash
 from mlharbour.training.finish import record_run
 from mlharbour.training.progress import TrainingProgress
 from mlharbour.training.provenance import CodeVersion, provenance
@@ -42,7 +42,7 @@ class Runner:
         precision: Precision = "auto",
         minutes: float = math.inf,
     ) -> None:
-        self.out, self.device, self.speedups = out, device, choose_speedups(device, precision)
+        self.out, self.device, self.precision = out, device, precision
         self.code, self.uses_gpus = code, device.type == "cuda"
         self._deadline = time.monotonic() + 60 * minutes
         self._out_of_time = False  # judged after each epoch, so every command trains at least one
@@ -95,7 +95,8 @@ class Runner:
             _checkpoint(folder).unlink(missing_ok=True)
 
     def trainer(self, job: Job) -> Trainer:
-        return Trainer(job.recipe, self.splits(job), job.seed, self.device, self.speedups)
+        speedups = choose_speedups(self.device, self.precision, flops_per_image(job.recipe))
+        return Trainer(job.recipe, self.splits(job), job.seed, self.device, speedups)
 
     def setup(self, trainer: Trainer) -> Provenance:
         return provenance(self.device, trainer.layout, trainer.speedups, self.code)

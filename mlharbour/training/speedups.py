@@ -10,6 +10,8 @@ from mlharbour.errors import unknown
 
 Precision = Literal["auto", "fp32", "bf16"]
 
+WORTH_BF16 = 50_000_000  # FLOP an image. In a small model, converting costs what it saves.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Speedups:
@@ -29,15 +31,20 @@ def parse_precision(text: str) -> Precision:
     raise unknown("precision", text, precisions)
 
 
-def choose_speedups(device: torch.device, precision: Precision) -> Speedups:
+def choose_speedups(
+    device: torch.device, precision: Precision, flops_per_image: int = 0
+) -> Speedups:
     if device.type == "mps":  # none has been tried on an Apple GPU
         return Speedups(bf16=precision == "bf16")
     on_gpu = device.type == "cuda"
-    has_bf16 = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    if on_gpu:
+        gains = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        gains = torch.cpu._is_avx512_bf16_supported() and flops_per_image >= WORTH_BF16
     return Speedups(
         channels_last=True,
         fused=True,
-        bf16=has_bf16 if precision == "auto" else precision == "bf16",
+        bf16=gains if precision == "auto" else precision == "bf16",
         graph=on_gpu,
     )
 
