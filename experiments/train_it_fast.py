@@ -10,12 +10,12 @@ from mlharbour.results.sweep_claims import SettingBeats
 speedrun_85 = Experiment(
     name="speedrun-85",
     dataset="cifar10",
-    model=SpeedNet(widths=(32, 64, 96)),
-    optimizer=Optimizer(name="muon", lr=0.08, momentum=0.6),
-    non_filters=NonFilters(bias_lr=13, head_lr=170, weight_decay=3e-6),
+    model=SpeedNet(widths=(16, 48, 96)),
+    optimizer=Optimizer(name="muon", lr=0.06, momentum=0.6),
+    non_filters=NonFilters(bias_lr=7, head_lr=250, weight_decay=1e-6),
     schedule="linear",
-    epochs=2,
-    batch_size=250,
+    epochs=3,
+    batch_size=128,
     label_smoothing=0.2,
     augmentation=Augmentation(crop_padding=1, border="reflect", flip=True, alternate_flips=True),
     hold_out=False,
@@ -42,7 +42,8 @@ speedrun_94 = replace(
     epochs=11,
 )
 
-# Each key's first value is the recipe's own, and its second takes that ingredient away.
+# Each key's second value takes an ingredient away. Only the last adds one: test-time augmentation
+# would double the time of every run, so the others go without it.
 ingredients = Sweep(
     name="speedrun-ingredients",
     experiment=speedrun_85,
@@ -52,11 +53,11 @@ ingredients = Sweep(
         "identity_start=true,false",
         "activation=gelu,relu",
         "schedule=linear,constant",
-        "bias_lr=13,0.1",
+        "bias_lr=7,0.1",
         "label_smoothing=0.2,0",
         "alternate_flips=true,false",
         "crop_padding=1,0",
-        "test_looks=mirror-and-shift,one",
+        "test_looks=one,mirror-and-shift",
     ),
 )
 
@@ -65,10 +66,12 @@ optimizers = Sweep(
     name="speedrun-optimizers",
     experiment=speedrun_85,
     grid=("optimizer=muon,sgd-momentum,adam", "lr=0.003,0.01,0.03,0.1,0.3"),
+    settings=("train_images=10000", "epochs=2", "test_looks=one"),
 )
 
 WHOLE = ingredients.cells[0]
-NAMES = {
+WITHOUT = {key: values[1] for key, values in ingredients.axes.items()}
+STATEMENTS = {
     "whiten": "Whitening helps",
     "identity_start": "Starting as the identity helps",
     "activation": "GELU beats ReLU",
@@ -77,7 +80,6 @@ NAMES = {
     "label_smoothing": "Label smoothing helps",
     "alternate_flips": "Alternating flips beat random ones",
     "crop_padding": "Random shifts help",
-    "test_looks": "Test-time augmentation helps",
 }
 
 lesson = Lesson(
@@ -89,13 +91,16 @@ lesson = Lesson(
         Reaches("reaches-94", "The largest speedrun passes 94%", speedrun_94, accuracy=0.94),
         *(
             SettingBeats(
-                f"worth-of-{key}",
-                NAMES[key],
-                ingredients,
-                these=WHOLE,
-                those={key: without},
+                f"worth-of-{key}", statement, ingredients, these=WHOLE, those={key: WITHOUT[key]}
             )
-            for key, (_, without) in ingredients.axes.items()
+            for key, statement in STATEMENTS.items()
+        ),
+        SettingBeats(
+            "worth-of-test_looks",
+            "Test-time augmentation helps",
+            ingredients,
+            these={"test_looks": "mirror-and-shift"},
+            those=WHOLE,
         ),
         *(
             SettingBeats(
