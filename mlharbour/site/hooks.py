@@ -63,6 +63,8 @@ def on_page_content(html: str, page: MkDocsPage, config: MkDocsConfig, files: Fi
     rendered = pages[page.file.src_uri]
     if _is_notebook(page):
         html = _dressed_notebook(html, rendered)
+    # Every page loads the search index, and lessons repeat each other's code, so leave that out.
+    html = html.replace("<pre>", "<pre data-search-exclude>")
     if not rendered.problems:
         return html
     for problem in rendered.problems:
@@ -90,6 +92,8 @@ def _dressed_notebook(html: str, page: Page) -> str:
         html,
         flags=re.DOTALL,
     )
+    # Output can be wider than the page, and a keyboard must be able to scroll it.
+    html = re.sub(r"<pre>(?!<code>)", '<pre tabindex="0">', html)
     return html.replace("</h1>", f"</h1>{page.markdown}", 1)
 
 

@@ -60,7 +60,9 @@ def published_details(page: Page) -> Markup:
             "Files": Markup(", ").join(links),
         }
         sections.append(_section(run, _definitions(facts)))
-    return markup.division("outputs", *sections)
+    return Markup('<div class="outputs" data-search-exclude>{}</div>').format(
+        Markup().join(sections)
+    )
 
 
 def your_runs(page: Page) -> Markup:

@@ -148,6 +148,6 @@ def _needs_data(title: str) -> Markup:
 
 
 def _figure(url: str, description: str, caption: str) -> Markup:
-    return Markup('<figure><img src="{}" alt="{}"><figcaption>{}</figcaption></figure>').format(
-        url, description, caption
-    )
+    return Markup(
+        '<figure><img src="{}" alt="{}" loading="lazy"><figcaption>{}</figcaption></figure>'
+    ).format(url, description, caption)

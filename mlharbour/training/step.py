@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import torch
@@ -22,7 +23,7 @@ def eager_step(
     label_smoothing: float = 0.0,
 ) -> Step:
     def step(images: Tensor, labels: Tensor) -> Tensor:
-        with torch.autocast(images.device.type, torch.bfloat16, enabled=bf16):
+        with torch.autocast(images.device.type, torch.bfloat16) if bf16 else nullcontext():
             logits: Tensor = model(images).float()  # weights and the loss stay in 32 bits
         loss = cross_entropy(logits, labels, label_smoothing=label_smoothing)
         for optimizer in optimizers:

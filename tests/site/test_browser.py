@@ -33,11 +33,16 @@ PAGES = [
 ]
 
 
+def wait_for_scripts(page):
+    expect(page.locator("[data-curves], :is([data-convolution], [data-toy]):empty")).to_have_count(
+        0, timeout=30_000
+    )
+
+
 @pytest.mark.parametrize("path", PAGES)
 def test_a_page_is_whole_and_fits_a_phone(visit, address, path):
     page = visit(path, viewport={"width": 375, "height": 700})
-    if page.locator("[data-curves], [data-convolution], [data-toy]").count():
-        page.locator(".chart, .toy").first.wait_for(state="attached")
+    wait_for_scripts(page)
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     urls = page.evaluate("[...document.querySelectorAll('img, a[href]')].map(e => e.src ?? e.href)")
@@ -51,7 +56,7 @@ def test_a_page_is_whole_and_fits_a_phone(visit, address, path):
 def test_a_page_has_no_serious_fault_of_accessibility(visit, need, path):
     need(AXE.exists(), "npm: run `make assets`")
     page = visit(path)
-    page.wait_for_load_state("networkidle")
+    wait_for_scripts(page)
     page.evaluate(AXE.read_text(encoding="utf-8"))
     assert page.evaluate(FINDINGS) == []
 
@@ -68,7 +73,9 @@ def test_the_tutorial_first_loads_under_a_megabyte(browser, address):
     """Even with no compression, which any real host adds."""
     page, responses = browser.new_page(), []
     page.on("response", lambda response: responses.append(response))
-    page.goto(address + "tutorial/", wait_until="networkidle")
+    with page.expect_response("**/search_index.json"), page.expect_worker():
+        page.goto(address + "tutorial/")
+    page.locator(".chart").first.wait_for()
     assert 100_000 < sum(len(page.request.get(each.url).body()) for each in responses) < 1_000_000
 
 

@@ -207,6 +207,7 @@ def test_without_scripts_the_plots_remain(visit):
 @pytest.mark.parametrize(("size", "stride", "padding"), [(3, 1, 0), (2, 2, 1), (5, 3, 2)])
 def test_the_convolution_is_pytorchs(visit, size, stride, padding):
     place = visit("foundations/convolution/").locator("[data-convolution]")
+    expect(place.locator(".cells")).to_have_count(3)
     image_cells, _, output_cells = (place.locator(".cells").nth(n).locator("> *") for n in range(3))
     image = torch.tensor([float(text) for text in image_cells.all_inner_texts()]).view(1, 7, 7)
     for label, value in {"Size": size, "Stride": stride, "Padding": padding}.items():
