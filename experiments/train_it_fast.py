@@ -26,20 +26,23 @@ speedrun_85 = Experiment(
 speedrun_92 = replace(
     speedrun_85,
     name="speedrun-92",
-    model=SpeedNet(widths=(32, 96, 192)),
+    model=SpeedNet(widths=(32, 128, 160)),
     optimizer=Optimizer(name="muon", lr=0.12, momentum=0.6),
     non_filters=NonFilters(bias_lr=26, head_lr=335, weight_decay=3e-6),
-    epochs=8,
+    epochs=7,
     batch_size=500,
-    label_smoothing=0.2,
     augmentation=replace(speedrun_85.augmentation, crop_padding=2),
+    seeds=(0,),
 )
 
 speedrun_94 = replace(
     speedrun_92,
     name="speedrun-94",
     model=SpeedNet(widths=(64, 192, 256)),
+    optimizer=Optimizer(name="muon", lr=0.22, momentum=0.6),
+    non_filters=NonFilters(bias_lr=106, head_lr=1340, weight_decay=3e-6),
     epochs=11,
+    batch_size=2000,
 )
 
 # Each key's second value takes an ingredient away. Only the last adds one: test-time augmentation
