@@ -36,7 +36,7 @@ def train(
     side = experiment.image_side(image_size, has_own_data=data is not None)
     runner = Runner(
         code=code_version(course.root),
-        out=course.runs_folder(None if out is None else Path(out)),
+        out=course.runs_folder(None if out is None else Path(out).expanduser()),
         device=choose_device(device),
         precision=parse_precision(precision),
     )
@@ -54,7 +54,9 @@ def train(
 
 def load(run: PathLike, *, scale: str | None = None) -> Classifier:
     """`run` is an experiment's name, or the folder of a run."""
-    return Classifier(run_with_weights(str(run), parse_scale(scale) if scale else None))
+    return Classifier(
+        run_with_weights(str(Path(run).expanduser()), parse_scale(scale) if scale else None)
+    )
 
 
 def _written(value: object) -> str:

@@ -17,6 +17,7 @@ from mlharbour.data.splits import Split
 from mlharbour.errors import HarbourError
 from mlharbour.results.run import Run
 from mlharbour.training.build import load_model
+from mlharbour.training.views import as_scored
 from mlharbour.wording import visible
 
 PathLike = str | os.PathLike[str]
@@ -43,10 +44,11 @@ class Classifier:
         self.folder, self.record, self.classes = run.folder, run.record, run.record.classes
         self.model = load_model(run)
 
-    def predict(self, *paths: PathLike) -> list[Prediction]:
+    def predict(self, *paths: PathLike | Iterable[PathLike]) -> list[Prediction]:
         """An answer for each file, and each image in each folder. A bad file is an error."""
+        groups = [[each] if isinstance(each, str | os.PathLike) else each for each in paths]
         predictions = []
-        for answer in self.answers(map(Path, paths)):
+        for answer in self.answers(Path(path).expanduser() for group in groups for path in group):
             if isinstance(answer, HarbourError):
                 raise answer
             predictions.append(answer)
@@ -88,7 +90,7 @@ class Classifier:
 
     def pixels(self, path: PathLike) -> Pixels:
         """The picture as the model sees it: bytes, by channel, height and width."""
-        image, facts = read_image(Path(path)), self.record.config.facts
+        image, facts = read_image(Path(path).expanduser()), self.record.config.facts
         try:
             if facts.shows == "digits":
                 return fit_digit(image)
@@ -105,7 +107,8 @@ class Classifier:
         paths, pixels = zip(*ready, strict=True)
         split = Split(torch.from_numpy(np.stack(pixels)), torch.zeros(len(ready)))
         batches = Batches(split, self.record.config, torch.device("cpu"), torch.contiguous_format)
-        logits = torch.cat([self.model(images) for images, _ in batches.in_order()])
+        judge = as_scored(self.model, self.record.config)
+        logits = torch.cat([judge(images) for images, _ in batches.in_order()])
         predictions = []
         for path, row in zip(paths, logits.double().softmax(dim=1).tolist(), strict=True):
             ranked = sorted(zip(self.classes, row, strict=True), key=lambda pair: -pair[1])

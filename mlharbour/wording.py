@@ -1,5 +1,8 @@
 """How numbers and names are written, on pages and in the terminal alike."""
 
+import os
+import shlex
+import subprocess
 import unicodedata
 
 # Controls, broken bytes and line breaks; then the marks that turn the direction of text round.
@@ -39,6 +42,11 @@ def visible(name: str) -> str:
         else character
         for character in name
     )
+
+
+def command_line(words: list[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def duration(seconds: float) -> str:

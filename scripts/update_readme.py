@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from mlharbour.course import Course
+from mlharbour.errors import HarbourError
 from mlharbour.files import write_file
 from mlharbour.results.comparison import accuracy_text
 from mlharbour.wording import tflop
@@ -39,4 +40,7 @@ def update(readme: Path, course: Course) -> None:
 
 if __name__ == "__main__":
     found = Course.find()
-    update(found.root / "README.md", found)
+    try:
+        update(found.root / "README.md", found)
+    except HarbourError as error:
+        print(f"The README's results are left as they were. {error}")

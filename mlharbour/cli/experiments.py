@@ -55,7 +55,7 @@ def experiments(
             say(f"  {task.label:<44}{time:>11}  {reason}")
         total = "" if ray else f"About {duration(sum(estimates))} in all. "
         say(f"{total}Ctrl-C is safe: the same command resumes.\n")
-        runner.start((job, queue.is_forced(job)) for job in to_train)
+        runner.start(to_train, queue.must_retrain, queue.trained)
         for task, _ in plan:
             say(f"Published in {shown_path(_carry_out(task, queue))}\n")
             queue.finished(task)
@@ -66,10 +66,10 @@ def _carry_out(task: "Task", queue: "Queue") -> Path:
 
     course, runner = queue.course, queue.runner
     if isinstance(task, Job):
-        run = train_job(runner, task, again=queue.is_forced(task))
+        run = train_job(runner, task, again=queue.must_retrain(task))
         return course.published.publish(run, task).folder
     if isinstance(task, Sweep):
-        record = train_sweep(task, runner, queue.is_forced, queue.finished)
+        record = train_sweep(task, runner, queue.must_retrain, queue.trained)
         return course.studies.publish(task, record)
     say(f"Measuring {task.name}")
     return course.studies.publish(task, measure(course, task))

@@ -1,6 +1,5 @@
 """`mlharbour run`, and the command that fetches its data."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +15,7 @@ from mlharbour.console import say, shown_path
 from mlharbour.course import Course
 from mlharbour.results.comparison import accuracy_text, comparison
 from mlharbour.results.run import Run
-from mlharbour.wording import duration, percent
+from mlharbour.wording import command_line, duration, percent
 
 if TYPE_CHECKING:
     from mlharbour.training.runner import Runner
@@ -68,7 +67,7 @@ def run(
 
     parents = [replace(job, overrides={}) for job in jobs] if quick and overrides else []
     with options.stopping_cleanly():
-        runner.start((job, force) for job in jobs + parents)
+        runner.start(jobs + parents, lambda job: force)
         for job in jobs:
             finished = train_job(runner, job, again=force)
             if publish:
@@ -116,7 +115,8 @@ def train_job(runner: "Runner", job: Job, *, again: bool = False) -> Run:
     say(f"{scores}, in {duration(record.train_seconds)}")
     say(f"Saved in {shown_path(finished.folder)}")
     if record.config.own_data:
-        say(f"To use it: mlharbour predict {shlex.quote(str(shown_path(finished.folder)))} IMAGE")
+        words = ["mlharbour", "predict", str(shown_path(finished.folder)), "IMAGE"]
+        say(f"To use it: {command_line(words)}")
     return finished
 
 

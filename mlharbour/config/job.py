@@ -1,6 +1,5 @@
 """A job is one request to train: an experiment at a scale, with a seed and any changes."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from mlharbour.config.datasets import OwnData
 from mlharbour.config.experiment import Experiment, Scale
 from mlharbour.config.overrides import apply_overrides
 from mlharbour.config.recipe import Recipe
-from mlharbour.wording import visible
+from mlharbour.wording import command_line, visible
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,4 +84,4 @@ class Request(NamedTuple):
             words += ["--set", f"{key}={value}"]
         if own := self.own_data:
             words += ["--data", visible(own.folder), "--image-size", str(own.shape[-1])]
-        return shlex.join(words)
+        return command_line(words)

@@ -22,7 +22,7 @@ FAINTEST_INK = 0.08
 def fit_digit(image: Image.Image) -> Pixels:
     grey = _in_grey(image)
     if not _is_like_mnist(grey):
-        grey = _centred_on_its_mass(_in_the_box(_ink(grey)))
+        grey = _centred_on_its_mass(_in_the_box(_ink(_the_sheet(grey))))
     return _bytes(grey)
 
 
@@ -57,6 +57,22 @@ def _is_like_mnist(grey: Grey) -> bool:
         return False
     is_centred = np.abs(np.subtract(ndimage.center_of_mass(grey), SIDE / 2)).max() <= 1
     return bool(is_centred and abs(max(_cropped(grey, grey > 0).shape) - DIGIT_BOX) <= 2)
+
+
+def _the_sheet(grey: Grey) -> Grey:
+    """If the picture shows a written-on rectangle with a table all round it, just the rectangle."""
+    is_light = grey > np.quantile(grey, [0.01, 0.99]).mean()
+    for tone in (is_light, ~is_light):
+        parts, count = ndimage.label(tone)
+        largest = parts == np.bincount(parts.ravel(), minlength=count + 2)[1:].argmax() + 1
+        if largest.mean() < 0.02 or largest[[0, -1]].any() or largest[:, [0, -1]].any():
+            continue
+        whole = ndimage.binary_fill_holes(largest)
+        if _cropped(whole, whole).mean() > 0.88 and 0.7 < largest.sum() / whole.sum() < 0.998:
+            inside = ndimage.binary_erosion(whole, iterations=2)
+            if inside.any():
+                return _cropped(np.where(inside, grey, np.median(grey[largest])), inside)
+    return grey
 
 
 def _ink(grey: Grey) -> Grey:

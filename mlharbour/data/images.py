@@ -1,6 +1,7 @@
 """Open a picture however it was saved, and make of it what a model was trained on."""
 
 import io
+import struct
 import warnings
 from contextlib import suppress
 from functools import cache
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from mlharbour.config.checked import require
 from mlharbour.errors import HarbourError
@@ -28,11 +29,13 @@ def read_image(path: Path) -> Image.Image:
     name, too_large = visible(str(path)), f"has more than {PIXEL_LIMIT:,} pixels, the limit."
     require(path.is_file(), f"{name} is not a file." if path.exists() else f"{name} is missing.")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_formats()) as file:
-            require(file.width * file.height <= PIXEL_LIMIT, f"{name} {too_large}")
-            file.draft(None, (WORKING_SIDE, WORKING_SIDE))  # a JPEG can be decoded small
-            ImageOps.exif_transpose(file, in_place=True)
-            return _in_rgba(file)
+        # Given a path, Pillow maps some TIFFs into memory, and then scrambles one that is turned.
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            image = Image.open(file, formats=_formats())
+            require(image.width * image.height <= PIXEL_LIMIT, f"{name} {too_large}")
+            image.draft(None, (WORKING_SIDE, WORKING_SIDE))  # a JPEG can be decoded small
+            image.load()
+            return _upright(_in_rgba(image), image)
     except Image.DecompressionBombError:
         raise HarbourError(f"{name} {too_large}") from None
     except UnidentifiedImageError:
@@ -70,11 +73,23 @@ def _formats() -> list[str]:
     return FORMATS
 
 
+def _upright(image: Image.Image, original: Image.Image) -> Image.Image:
+    """Go by the one tag alone, because cameras and editors often leave others broken."""
+    image.info = {}
+    with suppress(SyntaxError, ValueError, TypeError, struct.error):
+        image.getexif()[ExifTags.Base.Orientation] = original.getexif().get(
+            ExifTags.Base.Orientation, 1
+        )
+        return ImageOps.exif_transpose(image)
+    return image
+
+
 def _in_rgba(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to white, and not scale them
         values = np.asarray(image, dtype=np.float32)
-        white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
+        whites = (1, 255, 65535) if image.mode == "F" else (255, 65535)
+        white = next((each for each in whites if values.max() <= each), values.max())
         image = Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
     if image.mode not in ("L", "RGB", "CMYK") or image.has_transparency_data:
         image = image.convert("RGBA")

@@ -4,7 +4,7 @@ import logging
 import os
 import socket
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,7 +18,7 @@ from mlharbour.console import say
 from mlharbour.data.splits import Splits
 from mlharbour.errors import HarbourError
 from mlharbour.files import exclusive, write_folder
-from mlharbour.results.run import Run, read_run
+from mlharbour.results.run import Run
 from mlharbour.training.device import choose_device
 from mlharbour.training.loop import DivergedError
 from mlharbour.training.provenance import CodeVersion
@@ -47,9 +47,14 @@ class ClusterRunner(Runner):
         self.uses_gpus = has_gpus and device != "cpu"
         self._outcomes: dict[Path, HarbourError | None] = {}
 
-    def start(self, jobs: Iterable[tuple[Job, bool]]) -> None:
+    def start(
+        self,
+        jobs: Iterable[Job],
+        again: Callable[[Job], bool],
+        on_trained: Callable[[Job], None] = lambda job: None,
+    ) -> None:
         task = ray.remote(num_cpus=1, num_gpus=int(self.uses_gpus), max_retries=RETRIES)(_train)
-        wanted = {self.folder(job): job for job, again in jobs if not self.has(job) or again}
+        wanted = {self.folder(job): job for job in jobs if again(job) or not self.has(job)}
         data: dict[str, Any] = {}  # each dataset is sent once
         pending = {}
         for folder, job in wanted.items():
@@ -62,16 +67,25 @@ class ClusterRunner(Runner):
                 )
                 pending[sent] = folder
         while pending:
-            (done,), _ = ray.wait(list(pending))
+            done = self._next_done(list(pending))
             folder = pending.pop(done)
             self._outcomes[folder] = error = self._keep(done, wanted[folder], folder)
+            if not error:
+                on_trained(wanted[folder])
             say(f"{wanted[folder].label} {'failed' if error else 'is back'}; {len(pending)} to go")
 
     def run(self, job: Job, *, again: bool = False) -> Run:
-        self.start([(job, again)])
+        self.start([job], lambda _: again)
         if error := self._outcomes.get(self.folder(job)):
             raise error
-        return read_run(self.folder(job))
+        return self._read(job)
+
+    def _next_done(self, tasks: list[Any]) -> Any:
+        while not (done := ray.wait(tasks, timeout=60)[0]):
+            needed = "GPU" if self.uses_gpus else "CPU"
+            if not ray.cluster_resources().get(needed):
+                say(f"The cluster has no {needed}. Waiting for a node with one to join.")
+        return done[0]
 
     def _keep(self, done: Any, job: Job, folder: Path) -> HarbourError | None:
         """Each run is saved as it arrives, so that no later failure can lose it."""
@@ -83,7 +97,7 @@ class ClusterRunner(Runner):
             return outcome
         with exclusive(folder):
             write_folder(folder, outcome)
-        self.abandon(job)  # any checkpoint from an earlier attempt on this machine
+            self._close(job)
         return None
 
 

@@ -24,14 +24,14 @@ from mlharbour.training.describe import (
 )
 from mlharbour.training.loop import evaluate
 from mlharbour.training.trainer import Trainer
-from mlharbour.training.views import SeveralLooks
+from mlharbour.training.views import as_scored
 
 
 def record_run(job: Job, trainer: Trainer, so_far: SoFar, folder: Path) -> Run:
     recipe, splits = trainer.recipe, trainer.splits
     trainer.finish()
     model, has_looks = trainer.model, recipe.test_looks != "one"
-    judge = SeveralLooks(model, recipe.test_looks == "mirror-and-shift") if has_looks else model
+    judge = as_scored(model, recipe)
     train, test = _answers(model, trainer.train), _answers(judge, trainer.test)
     scored: dict[ScoredSplit, Predictions] = {"test": test}
     if recipe.hold_out:

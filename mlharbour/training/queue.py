@@ -90,11 +90,19 @@ class Queue:
         self.runner.out.mkdir(parents=True, exist_ok=True)
         for task in self.tasks:
             for part in (task, *jobs_in(task)):
-                self._marker(part).touch()
+                self._marker(part).write_bytes(b"")
         return [(task, "forced") for task in self.tasks]
 
     def is_forced(self, task: Task) -> bool:
         return self.force and self._marker(task).exists()
+
+    def must_retrain(self, job: Job) -> bool:
+        return self.is_forced(job) and not self._marker(job).stat().st_size
+
+    def trained(self, job: Job) -> None:
+        """It may still have to be published, so the marker stays."""
+        if self.is_forced(job):
+            self._marker(job).write_text("trained", encoding="utf-8")
 
     def finished(self, task: Task) -> None:
         for part in (task, *jobs_in(task)):
@@ -103,7 +111,7 @@ class Queue:
     def seconds_needed(self, task: Task) -> float:
         """An estimate, from timing a few steps on this device. A sweep's runs count as alike."""
         jobs = jobs_in(task)
-        epochs = sum(self.runner.epochs_left(job, again=self.is_forced(job)) for job in jobs)
+        epochs = sum(self.runner.epochs_left(job, again=self.must_retrain(job)) for job in jobs)
         return epochs * self._seconds_an_epoch(jobs[0]) if epochs else 0.0
 
     def _seconds_an_epoch(self, job: Job) -> float:

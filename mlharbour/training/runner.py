@@ -5,13 +5,13 @@ import json
 import math
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import torch
 
 from mlharbour.config import Scale
-from mlharbour.config.checked import without_defaults
+from mlharbour.config.checked import require, without_defaults
 from mlharbour.config.job import Job
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.console import say
@@ -50,6 +50,11 @@ class Runner:
     def folder(self, job: Job) -> Path:
         """A folder named after all that the run computes, so no run can meet another's files."""
         recipe = job.recipe
+        require(
+            not (recipe.own_data and self.out.resolve().is_relative_to(recipe.own_data.folder)),
+            "Runs would be kept inside your data, and pass for a class. "
+            "Start from the folder above, or choose another with --out.",
+        )
         identity = [
             without_defaults(recipe),
             NUMERICS_VERSION,
@@ -74,8 +79,13 @@ class Runner:
     def has(self, job: Job) -> bool:
         return _is_finished(self.folder(job))
 
-    def start(self, jobs: Iterable[tuple[Job, bool]]) -> None:
-        """Told all the jobs to come, each with its `again`. A cluster trains them side by side."""
+    def start(
+        self,
+        jobs: Iterable[Job],
+        again: Callable[[Job], bool],
+        on_trained: Callable[[Job], None] = lambda job: None,
+    ) -> None:
+        """Told of all the jobs to come. A cluster trains them now, side by side."""
 
     def run(self, job: Job, *, again: bool = False) -> Run | None:
         """Train or resume. Gives None if the time ran out. `again` redoes a finished run."""
@@ -83,8 +93,7 @@ class Runner:
         with exclusive(folder):
             recover_folder(folder)
             if _is_finished(folder) and not again:
-                finished = read_run(folder)
-                require_same_recipe(finished.record.config, job.recipe, folder)
+                finished = self._read(job)
                 say(f"{job.label} is already trained. --force would train it again.")
                 return finished
             return None if self._out_of_time else self._train(job, folder)
@@ -133,9 +142,17 @@ class Runner:
                     return None
 
         run = record_run(job, trainer, so_far, folder)
-        checkpoint.unlink()  # last of all: until the record is whole, this is the only copy
+        self._close(job)  # last of all: until the record is whole, the checkpoint is the only copy
+        return run
+
+    def _close(self, job: Job) -> None:
+        _checkpoint(self.folder(job)).unlink(missing_ok=True)
         if not job.in_sweep:
             (self.out / LAST_FINISHED).touch()
+
+    def _read(self, job: Job) -> Run:
+        run = read_run(self.folder(job))
+        require_same_recipe(run.record.config, job.recipe, run.folder)
         return run
 
 

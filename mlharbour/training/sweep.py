@@ -24,7 +24,7 @@ def run_sweep(
     trials, runs = [], sweep.runs
     for cell in sweep.cells:  # find a subset that is too large now, and not partway through
         runner.folder(sweep.job(cell, sweep.seeds[0]))
-    runner.start((job, again(job)) for _, job in runs)
+    runner.start([job for _, job in runs], again, on_finished)
     for number, (cell, job) in enumerate(runs, start=1):
         say(f"\nRun {number} of {len(runs)}")
         try:

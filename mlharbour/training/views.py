@@ -3,6 +3,14 @@
 import torch
 from torch import Tensor, nn
 
+from mlharbour.config import Recipe
+
+
+def as_scored(model: nn.Module, recipe: Recipe) -> nn.Module:
+    if recipe.test_looks == "one":
+        return model
+    return SeveralLooks(model, shift=recipe.test_looks == "mirror-and-shift")
+
 
 # %% several looks
 class SeveralLooks(nn.Module):

@@ -70,7 +70,7 @@ def test_a_folder_trains_predicts_and_compares(course, cli, photos):
 def test_every_family_adapts(photos, tmp_path, name):
     model = mlharbour.train(name, data=photos, image_size=19, epochs=1, out=tmp_path / "runs")
     assert set(model.predict(photos / "red" / "0.png")[0].probabilities) == set(COLOURS)
-    assert len(model.mistakes()) == round(6 * (1 - model.record.history[-1].val_accuracy))
+    assert len(model.mistakes()) == round(6 * (1 - model.record.val_accuracy))
 
 
 def test_normalisation_and_channels_come_from_the_training_images(photos):
@@ -159,6 +159,23 @@ def test_copies_stay_on_one_side_of_a_split(photos):
     ]
     assert [len(side) for side in sides] == [6, 6, 24]
     assert len(set().union(*sides)) == 36
+
+
+def test_other_things_before_one_background_are_not_copies(tmp_path):
+    scene = Image.fromarray(draws.integers(256, size=(4, 4, 3), dtype="uint8")).resize((256, 256))
+    for number in range(40):
+        photo, path = scene.copy(), tmp_path / "set" / str(number % 2) / f"{number}.png"
+        left, top = 10 + 30 * (number % 7), 10 + 30 * (number // 7)
+        photo.paste("white" if number % 2 else "black", (left, top, left + 20, top + 20))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        photo.save(path)
+    assert sizes(tmp_path / "set") == {"test": 6, "validation": 6, "train": 28}
+
+
+def test_runs_are_not_kept_among_the_classes(course, cli, photos):
+    command = ("run", "tiny", "--data", photos, "--out", photos / "runs")
+    assert "inside your data" in cli(*command, fails=True).error
+    assert not (photos / "runs").exists()
 
 
 def test_copies_across_the_users_splits_are_reported(photos, capsys):

@@ -62,6 +62,10 @@ WAYS = {
     "white on nothing.png": lambda digit: drawn(digit, (255, 255, 255, 0), "white", mode="RGBA"),
     "28 off-centre.png": lambda digit: drawn(digit, "black", "white", (28, 28), (1, 1), 1, 2),
     "28 on white.png": lambda digit: drawn(digit, "white", "black", (28, 28), (9, 6), 1, 2),
+    "note on a table.jpg": lambda digit: ImageOps.expand(
+        drawn(digit, "ivory", "navy"), (250, 150), "saddlebrown"
+    ),
+    "card.png": lambda digit: ImageOps.expand(drawn(digit, "white", "black", mode="RGBA"), 100, 0),
     "paper.jpg": photographed,
     "shadow.jpg": lambda digit: photographed(digit, shadow=True),
 }

@@ -42,6 +42,9 @@ def with_profile(image, path):
     image.save(path, icc_profile=ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
 
 
+RESOLUTION_AS_TEXT = b"Exif\0\0II*\0" + struct.pack(
+    "<IHHHIIHHI4sI", 8, 2, 0x0112, 3, 1, 6, 0x011A, 2, 3, b"72", 0
+)
 COLOUR = {
     **{
         f"cat.{ending}": lambda image, path: image.save(path)
@@ -57,6 +60,13 @@ COLOUR = {
     "turned.webp": lambda image, path: turned(image, path, 8, Image.Transpose.ROTATE_270),
     "turned.tif": lambda image, path: turned(image, path, 6, Image.Transpose.ROTATE_90),
     "turned.heic": lambda image, path: turned(image, path, 6, Image.Transpose.ROTATE_90),
+    "turned alpha.tif": lambda image, path: turned(
+        image.convert("RGBA"), path, 6, Image.Transpose.ROTATE_90
+    ),
+    "broken exif.png": lambda image, path: image.save(path, exif=b"Exif\0\0nonsense"),
+    "mistyped exif.jpg": lambda image, path: image.transpose(Image.Transpose.ROTATE_90).save(
+        path, exif=RESOLUTION_AS_TEXT
+    ),
     "alpha.png": lambda image, path: image.convert("RGBA").save(path),
     "palette.png": lambda image, path: image.quantize().save(path),
     "cmyk.jpg": lambda image, path: image.convert("CMYK").save(path),
@@ -70,6 +80,7 @@ GREY = {
     "grey alpha.png": lambda image, path: image.convert("LA").save(path),
     "16.png": lambda image, path: sixteen_bit(image).save(path),
     "16.tif": lambda image, path: sixteen_bit(image).save(path),
+    "32.tif": lambda image, path: image.convert("L").convert("I").save(path),
     "float.tif": lambda image, path: image.convert("F").point(lambda value: value / 255).save(path),
 }
 

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from mlharbour.data.images import Pixels
 
 ALIKE = 0.1  # copies differ by less than this share of the contrast within the picture
+UNNOTICED = 8  # a difference in one pixel, in levels of 255
 NEIGHBOURS = 6
 SKETCH_DISTANCE = 4.0  # in levels of 255: compression hardly moves the mean of a large patch
 
@@ -38,5 +39,7 @@ def picture_numbers(thumbnails: Pixels) -> NDArray[np.intp]:
 
 
 def _are_alike(one: Pixels, other: Pixels) -> bool:
-    difference = np.mean((one.astype(np.float32) - other) ** 2)
-    return bool(difference <= ALIKE**2 * one.var(axis=(1, 2)).mean())
+    differences = np.abs(one.astype(np.float32) - other)
+    usual, contrast = np.mean(differences**2) ** 0.5, one.var(axis=(1, 2)).mean() ** 0.5
+    # Compression changes every part a little. Another object on one background changes one a lot.
+    return bool(usual <= ALIKE * contrast and differences.max() <= max(UNNOTICED, 6 * usual))

@@ -35,6 +35,8 @@ def split_up(entries: Sequence[Entry], thumbnails: Pixels) -> dict[SplitName, li
                 f"The class {visible(label)} has {count(len(own), 'different picture')}, too few "
                 f"to split. It needs at least {len(missing) + 1}, and copies count as one.",
             )
+            most = max(1, HELD_OUT * sum(map(len, own)))
+            own.sort(key=lambda copies: len(copies) > most)  # these would swamp a small split
             size = max(1, round(HELD_OUT * len(own)))
             for number, name in enumerate(missing):
                 for copies in own[number * size : (number + 1) * size]:
