@@ -46,8 +46,8 @@ cifar_resnet26 = replace(
     name="cifar-resnet26",
     dataset="cifar10",
     model=ResNet(blocks=4),
-    epochs=50,
-    augmentation=Augmentation(crop_padding=2, flip=True, mixup=0.1),
+    epochs=100,
+    augmentation=Augmentation(crop_padding=3, flip=True, mixup=0.2),
     quick_epochs=5,
 )
 
