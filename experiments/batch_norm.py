@@ -16,6 +16,7 @@ five_conv = Experiment(
     optimizer=Optimizer(name="adam", lr=0.001),
     epochs=20,
     batch_size=256,
+    seeds=(0, 1, 2),
 )
 
 no_norm = replace(five_conv, name="five-conv-no-norm", model=replace(network, batch_norm=False))

@@ -32,17 +32,16 @@ speedrun_92 = replace(
     epochs=7,
     batch_size=500,
     augmentation=replace(speedrun_85.augmentation, crop_padding=2),
-    seeds=(0,),
 )
 
 speedrun_94 = replace(
     speedrun_92,
     name="speedrun-94",
     model=SpeedNet(widths=(64, 192, 256)),
-    optimizer=Optimizer(name="muon", lr=0.22, momentum=0.6),
-    non_filters=NonFilters(bias_lr=106, head_lr=1340, weight_decay=3e-6),
+    optimizer=Optimizer(name="muon", lr=0.13, momentum=0.7),
+    non_filters=NonFilters(bias_lr=65, head_lr=2000, weight_decay=1e-6),
     epochs=11,
-    batch_size=2000,
+    batch_size=1000,
 )
 
 # Each key's second value takes an ingredient away. Only the last adds one: test-time augmentation
