@@ -41,8 +41,11 @@ def scores(page: Page, name: str) -> Markup:
         ["Parameters", f"{record.parameters:,}"],
         ["Epochs", str(record.config.epochs)],
     ]
-    small_print = Markup("Ours: {}, trained in {} on {}.").format(
-        count(len(runs), "seed"), duration(record.train_seconds), hardware(record.provenance)
+    small_print = Markup("Ours: {}, {}trained in {} on {}.").format(
+        count(len(runs), "seed"),
+        "the first " if len(runs) > 1 else "",
+        duration(record.train_seconds),
+        hardware(record.provenance),
     )
     if record.provenance.precision != "fp32":
         small_print += " Training used 16-bit numbers, and scoring 32."

@@ -74,7 +74,6 @@ MACROS: tuple[Callable[..., object], ...] = (
     pictures.mixup_gallery,
     pictures.confident_mistakes,
     pictures.photo_answer,
-    speed.has_benchmark,
     speed.benchmark,
     speed.speedrun_table,
     speed.compute_plot,

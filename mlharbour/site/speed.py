@@ -7,7 +7,6 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from mlharbour.config.checked import require
 from mlharbour.results.benchmarks import BenchmarkRecord, benchmark_path
-from mlharbour.results.comparison import accuracy_text
 from mlharbour.results.plots import INK, new_axes, png, series_style
 from mlharbour.results.statistics import accuracy
 from mlharbour.results.stored import read_stored
@@ -16,10 +15,6 @@ from mlharbour.site.listings import every_published
 from mlharbour.site.outputs import hardware
 from mlharbour.site.page import Page
 from mlharbour.wording import count, duration, percent, tflop
-
-
-def has_benchmark(page: Page, device: str) -> bool:
-    return benchmark_path(page.course.docs, device).exists()
 
 
 def benchmark(page: Page, device: str) -> Markup:
@@ -54,12 +49,12 @@ def speedrun_table(page: Page, *names: str) -> Markup:
     rows, setups = [], []
     for runs in map(page.runs, names):
         records = [run.record for run in runs]
-        record = records[0]
+        record, score = records[0], accuracy(runs)
         rows.append(
             [
                 record.experiment,
-                Markup("<b>{}</b>").format(accuracy_text(runs)),
-                percent(fmean(each.plain_test_accuracy or each.test_accuracy for each in records)),
+                Markup("<b>{:.2%}</b> ± {:.1f}").format(score.value, 100 * score.margin),
+                f"{fmean(each.plain_test_accuracy or each.test_accuracy for each in records):.2%}",
                 tflop(record.train_flops),
                 tflop(record.optimizer_flops),
                 duration(median(each.train_seconds for each in records)),
@@ -125,8 +120,9 @@ def compute_plot(page: Page, *labelled: str) -> Markup:
 
 
 def _benchmark(page: Page, device: str) -> BenchmarkRecord:
-    require(has_benchmark(page, device), f"There is no benchmark for {device}. Run: make bench")
-    return read_stored(BenchmarkRecord, benchmark_path(page.course.docs, device))
+    path = benchmark_path(page.course.docs, device)
+    require(path.exists(), f"There is no benchmark for {device}. Run: make bench")
+    return read_stored(BenchmarkRecord, path)
 
 
 def _times(speeds: list[float]) -> str:

@@ -23,7 +23,7 @@ from mlharbour.training.device import choose_device
 from mlharbour.training.loop import DivergedError
 from mlharbour.training.provenance import CodeVersion
 from mlharbour.training.runner import Runner
-from mlharbour.training.speedups import FAST_GPU, Precision
+from mlharbour.training.speedups import Precision
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 import ray
@@ -130,11 +130,10 @@ def _connect(address: str) -> None:
             require(bool(place.hostname and place.port), f"--ray takes HOST:PORT, not {address!r}.")
             socket.create_connection((place.hostname, place.port or 0), timeout=10).close()
         # The workers get this very code, whatever version they may have installed.
-        environment: dict[str, object] = {
+        environment = {
             "py_modules": [mlharbour],
             "excludes": ["bundled", "__pycache__"],
         }
-        environment["env_vars"] = {FAST_GPU: os.environ.get(FAST_GPU, "")}
         ray.init(address, runtime_env=environment, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError) as error:
         raise HarbourError(f"No Ray cluster answers at {address}: {error}") from error

@@ -1,6 +1,5 @@
 """The ways of training faster that leave the mathematics alone, and which a device gets."""
 
-import os
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -11,7 +10,6 @@ from mlharbour.errors import unknown
 
 Precision = Literal["auto", "fp32", "bf16"]
 
-FAST_GPU = "MLHARBOUR_FAST_GPU"  # none of this has been run on a real GPU, so it must be asked for
 WORTH_BF16 = 50_000_000  # FLOP an image. In a small model, converting costs what it saves.
 
 
@@ -36,9 +34,9 @@ def parse_precision(text: str) -> Precision:
 def choose_speedups(
     device: torch.device, precision: Precision, flops_per_image: int = 0
 ) -> Speedups:
-    on_gpu = device.type == "cuda" and os.environ.get(FAST_GPU) == "1"
-    if device.type != "cpu" and not on_gpu:
+    if device.type == "mps":  # none has been tried on an Apple GPU
         return Speedups(bf16=precision == "bf16")
+    on_gpu = device.type == "cuda"
     if on_gpu:
         gains = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

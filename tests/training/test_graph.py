@@ -113,9 +113,11 @@ def test_nothing_is_read_back_within_an_epoch(recipe):
     assert [len(step(*batch)) for batch in batches.shuffled(0, 0)] == batches.sizes
 
 
-@pytest.mark.parametrize("asked", ["", "1"])
-def test_a_gpu_takes_the_fast_path_only_when_asked(monkeypatch, asked):
-    monkeypatch.setenv("MLHARBOUR_FAST_GPU", asked)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: True)
-    expected = replace(FAST, bf16=True) if asked else Speedups()
-    assert choose_speedups(torch.device("cuda"), "auto") == expected
+@pytest.mark.parametrize("has_bf16", [True, False])
+def test_bf16_is_the_default_only_where_it_gains(monkeypatch, has_bf16):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bf16)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
+    assert choose_speedups(torch.device("cuda"), "auto") == replace(FAST, bf16=has_bf16)
+    assert choose_speedups(torch.device("cuda"), "fp32") == FAST
+    assert choose_speedups(CPU, "auto", flops_per_image=10**9).bf16 == has_bf16
+    assert not choose_speedups(CPU, "auto", flops_per_image=10**6).bf16
