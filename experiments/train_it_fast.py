@@ -67,7 +67,7 @@ ingredients = Sweep(
 optimizers = Sweep(
     name="speedrun-optimizers",
     experiment=speedrun_85,
-    grid=("optimizer=muon,sgd-momentum,adam", "lr=0.003,0.01,0.03,0.1,0.3"),
+    grid=("optimizer=muon,sgd-momentum,adam", "lr=0.001,0.003,0.01,0.03,0.1,0.3,1"),
     settings=("train_images=10000", "epochs=2", "test_looks=one"),
 )
 
