@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import ndtri
 
@@ -39,6 +39,10 @@ class SettingBeats(SweepClaim):
             return outcome
         rivals = rivals[:1] if self.those else [each for each in rivals if not each.diverged]
         lead, rival = weakest([(ours.lead_over(each), each) for each in rivals])
+        if record.is_ablation:  # the two share every other setting, so name only the change
+            ours, rival = (
+                replace(a, cell=a.changes_from(b)) for a, b in [(ours, rival), (rival, ours)]
+            )
         return finding(
             lead,
             f"On validation, {_score(ours)} and {_score(rival)}: {points(abs(lead.value))} apart.",

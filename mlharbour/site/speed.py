@@ -1,6 +1,8 @@
 """Macros about speed: what `make bench` measured, and accuracy against compute."""
 
+from collections import defaultdict
 from statistics import fmean, median
+from typing import NamedTuple
 
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
@@ -66,43 +68,32 @@ def speedrun_table(page: Page, *names: str) -> Markup:
     return markup.division("scores", markup.table([*header, "Time", "Seeds"], rows), note)
 
 
+class _Mark(NamedTuple):
+    name: str
+    flops: float
+    score: float
+    tag: str  # its scale, or "theirs"
+
+
 def compute_plot(page: Page, *labelled: str) -> Markup:
     """Every published CIFAR-10 run, by lesson. The experiments that are named get a label."""
-    axes, lessons = new_axes(5.4, 4.3), page.course.lessons
-    groups = [runs for runs in every_published(page) if runs[0].record.config.dataset == "cifar10"]
-    points: dict[str, list[tuple[str, float, float]]] = {}
-    for runs in groups:
-        record = runs[0].record
-        experiment = page.course.experiment(record.experiment)
-        lesson = next(name for name, each in lessons.items() if experiment in each.experiments)
-        label = record.experiment + ("" if record.scale == "full" else f" ({record.scale})")
-        point = (label, record.train_flops / 1e12, accuracy(runs).value)
-        points.setdefault(lesson.replace("_", " "), []).append(point)
-    references = page.course.references
-    points["theirs"] = [
-        (name, each.tflop, each.test_percent / 100)
-        for name, each in references.speed_records.items()
-    ]
-    rows = []
-    for number, (lesson, marks) in enumerate(points.items()):
-        is_theirs = lesson == "theirs"
-        style = (
-            {"color": INK, "marker": "*", "markersize": 8} if is_theirs else series_style(number)
-        )
-        _, computes, scores = zip(*marks, strict=True)
-        axes.plot(computes, scores, linestyle="", label=lesson, **style)
-        for label, compute, score in marks:
-            if is_theirs or label.partition(" ")[0] in labelled:
-                offset = (0, 6) if is_theirs else (0, -11)
+    axes, references, rows = new_axes(5.4, 4.3), page.course.references, []
+    for number, (group, marks) in enumerate(_marks(page).items()):
+        is_theirs = group == "theirs"
+        style = {"color": INK, "marker": "x"} if is_theirs else series_style(number)
+        axes.plot([], [], linestyle="", label=group, **style)
+        for name, flops, score, tag in marks:
+            place = (flops / 1e12, score)
+            axes.plot(*place, fillstyle="none" if tag == "laptop" else "full", **style)
+            if is_theirs or name in labelled:
+                offset, side = ((0, 9), "center") if is_theirs else ((-5, 0), "right")
                 axes.annotate(
-                    label, (compute, score), offset, textcoords="offset points", ha="center", size=7
+                    name, place, offset, textcoords="offset points", ha=side, va="center", size=7.5
                 )
-            shown = Markup("{} {}").format(
-                label, markup.badge("theirs", "theirs") if is_theirs else ""
-            )
-            rows.append((compute, [shown, percent(score), tflop(compute * 1e12)]))
+            shown = Markup("{} {}").format(name, markup.badge(tag, tag))
+            rows.append((flops, [shown, percent(score), tflop(flops)]))
     axes.set(xscale="log", xlabel="Training compute in TFLOP", ylabel="Test accuracy")
-    axes.margins(x=0.13, y=0.08)
+    axes.margins(x=0.2, y=0.08)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.figure.legend(frameon=False, loc="outside upper center", ncols=3, fontsize=9)
@@ -117,6 +108,22 @@ def compute_plot(page: Page, *labelled: str) -> Markup:
         markup.note(Markup("Theirs: {}.").format(credit)),
         markup.folded("The figures of this plot", table),
     )
+
+
+def _marks(page: Page) -> dict[str, list[_Mark]]:
+    course, marks = page.course, defaultdict(list)
+    for runs in every_published(page):
+        record = runs[0].record
+        if record.config.dataset == "cifar10":
+            experiment = course.experiment(record.experiment)
+            lesson = next(
+                key for key, each in course.lessons.items() if experiment in each.experiments
+            )
+            mark = _Mark(record.experiment, record.train_flops, accuracy(runs).value, record.scale)
+            marks[lesson.replace("_", " ")].append(mark)
+    for name, each in course.references.speed_records.items():
+        marks["theirs"].append(_Mark(name, each.tflop * 1e12, each.test_percent / 100, "theirs"))
+    return marks
 
 
 def _benchmark(page: Page, device: str) -> BenchmarkRecord:

@@ -24,6 +24,8 @@ def sweep(page: Page, name: str) -> Markup:
     declared, record = page.course.sweep(name), _record(page, name)
     first, best = record.trials[0], record.ranked()[0]
     description = f"Validation accuracy in the sweep {name}. The best is {best.label}: {best.text}."
+    if record.is_ablation:
+        description = "Validation accuracy with each change. The table below it has the figures."
     if not declared.grid:
         description = f"Validation accuracy for each seed, {_FIELDS['span'](best)}."
     heading, *rows = ranking_rows(record)
