@@ -93,7 +93,7 @@ def compute_plot(page: Page, *labelled: str) -> Markup:
             shown = Markup("{} {}").format(name, markup.badge(tag, tag))
             rows.append((flops, [shown, percent(score), tflop(flops)]))
     axes.set(xscale="log", xlabel="Training compute in TFLOP", ylabel="Test accuracy")
-    axes.margins(x=0.2, y=0.08)
+    axes.margins(x=0.24, y=0.08)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.figure.legend(frameon=False, loc="outside upper center", ncols=3, fontsize=9)
