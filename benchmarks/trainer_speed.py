@@ -22,6 +22,7 @@ from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Splits
 from mlharbour.files import write_file
 from mlharbour.results.benchmarks import BARE, TEXTBOOK, BenchmarkRecord, Race, benchmark_path
+from mlharbour.results.stored import stored_bytes
 from mlharbour.training.describe import flops_per_image
 from mlharbour.training.device import choose_device
 from mlharbour.training.loop import evaluate
@@ -150,7 +151,7 @@ def main(device: str = "auto", rounds: int = 5, compiled: bool = False) -> None:
     setup = provenance(chosen, torch.channels_last, speedups, code)
     path = benchmark_path(course.docs, chosen.type)
     path.parent.mkdir(exist_ok=True)
-    write_file(path, BenchmarkRecord(races=races, provenance=setup).to_json())
+    write_file(path, stored_bytes(BenchmarkRecord(races=races, provenance=setup)))
 
 
 if __name__ == "__main__":

@@ -27,9 +27,11 @@ plain = replace(
     no_norm, name="five-conv-plain", model=replace(network, batch_norm=False, dropout=0.0)
 )
 
-svhn = replace(five_conv, name="five-conv-svhn", dataset="svhn", on_request=True)
+svhn = replace(five_conv, name="five-conv-svhn", dataset="svhn", seeds=(0,), on_request=True)
 
-cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100", on_request=True)
+cifar100 = replace(
+    five_conv, name="five-conv-cifar100", dataset="cifar100", seeds=(0,), on_request=True
+)
 
 # A sweep is many runs, so each is short. Smaller batches give it more steps for the same work.
 short = ("train_images=5000", "batch_size=64", "epochs=5")

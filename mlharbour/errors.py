@@ -1,4 +1,4 @@
-"""The one exception that the command line reports without a traceback."""
+"""Mistakes that the command line reports without a traceback."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches

@@ -1,13 +1,12 @@
 """`make assets`: write the parts of the site that need torch, a dataset or npm."""
 
-import io
 import json
 import runpy
-import shutil
 import sys
 
 import playground_assets
 import torch
+from font_assets import copy_fonts
 from torchvision import transforms
 from torchvision.transforms.functional import to_pil_image
 
@@ -18,13 +17,13 @@ from mlharbour.data.loading import load_splits
 from mlharbour.data.splits import Splits
 from mlharbour.errors import HarbourError
 from mlharbour.files import write_folder
+from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run
 from mlharbour.site import playground
 from mlharbour.site.pictures import (
     MISTAKES,
     PHOTO,
     class_strip,
-    generated_folder,
     mistakes_folder,
     photo_answer_file,
 )
@@ -32,33 +31,6 @@ from mlharbour.training.build import load_model
 
 IMAGES_PER_CLASS = 5
 MISTAKES_SHOWN = 8
-FACES = {
-    "Megrim": ["400-normal"],
-    "Quicksand": ["600-normal"],
-    "Fira Sans": ["400-normal", "400-italic", "600-normal"],
-}
-
-
-def copy_fonts(course: Course) -> None:
-    packages = course.root / "node_modules" / "@fontsource"
-    if not packages.exists():
-        print("The site will use your system's fonts. Its own need a working npm.")
-        return
-    folder = generated_folder(course) / "fonts"
-    folder.mkdir(parents=True, exist_ok=True)
-    rules = []
-    for family, faces in FACES.items():
-        package = family.lower().replace(" ", "-")
-        shutil.copyfile(packages / package / "LICENSE", folder / f"{package}-licence.txt")
-        for face in faces:
-            name = f"{package}-latin-{face}.woff2"
-            shutil.copyfile(packages / package / "files" / name, folder / name)
-            weight, style = face.split("-")
-            rules.append(
-                f'@font-face {{ font-family: "{family}"; font-weight: {weight}; '
-                f'font-style: {style}; font-display: swap; src: url("{name}"); }}\n'
-            )
-    (folder / "fonts.css").write_text("".join(rules), encoding="utf-8")
 
 
 def draw_classes(course: Course, dataset: str) -> None:
@@ -104,9 +76,8 @@ def draw_mistakes(course: Course, name: str) -> None:
     probabilities, answers = logits.double().softmax(dim=1).max(dim=1)
     files, mistakes = {}, []
     for place in probabilities.argsort(descending=True)[:MISTAKES_SHOWN].tolist():
-        buffer, number = io.BytesIO(), int(wrong[place])
-        to_pil_image(images.images[place]).save(buffer, "png")
-        files[f"{number}.png"] = buffer.getvalue()
+        number = int(wrong[place])
+        files[f"{number}.png"] = png_bytes(to_pil_image(images.images[place]))
         mistakes.append(
             {
                 "image": number,

@@ -1,6 +1,5 @@
 """What the playground loads: ONNX Runtime Web, the models as ONNX, and the test sets as PNGs."""
 
-import io
 import logging
 import shutil
 import warnings
@@ -14,6 +13,7 @@ from mlharbour.course import Course
 from mlharbour.data.augment import augment, draw
 from mlharbour.data.splits import Split
 from mlharbour.files import write_file, write_folder
+from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run
 from mlharbour.site import playground
 from mlharbour.training.build import load_model
@@ -86,7 +86,7 @@ def draw_sheets(course: Course, run: Run, test: Split) -> None:
     ]
     sheets = {}
     for number, rows in enumerate(torch.cat(versions, dim=3).split(playground.IMAGES_PER_SHEET)):
-        buffer = io.BytesIO()
-        to_pil_image(torch.cat(list(rows), dim=1)).save(buffer, "png", compress_level=3)
-        sheets[f"{number}.png"] = buffer.getvalue()
+        sheets[f"{number}.png"] = png_bytes(
+            to_pil_image(torch.cat(list(rows), dim=1)), compress_level=3
+        )
     write_folder(playground.sheets_folder(course, run), sheets)

@@ -24,7 +24,7 @@ def experiments(
         list[str] | None,
         Argument(help="Lessons, experiments, sweeps or measurements. By default, all of them."),
     ] = None,
-    scale: options.ScaleOption = None,
+    scale: Annotated[str | None, Option(help="By default full on a CUDA GPU, else laptop.")] = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
     force: Annotated[bool, Option("--force", help="Retrain what is up to date, too.")] = False,

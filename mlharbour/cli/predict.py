@@ -21,7 +21,7 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print every probability, as JSON.")] = False,
     scale: Annotated[
         str | None,
-        Option(help="The scale that a name means. By default, the largest with weights."),
+        Option(help="The scale that a name means, where it has weights at two."),
     ] = None,
 ) -> None:
     """Classify pictures with a trained model."""

@@ -1,6 +1,7 @@
 """`mlharbour run`, and the command that fetches its data."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -65,17 +66,17 @@ def run(
         for job in jobs:
             job.require_publishable()
 
-    parents = [replace(job, overrides={}) for job in jobs] if quick and overrides else []
+    parents = [replace(job, overrides={}) for job in jobs if quick and overrides]
     with options.stopping_cleanly():
         runner.start(jobs + parents, lambda job: force)
-        for job in jobs:
+        for job, parent in zip_longest(jobs, parents):
             finished = train_job(runner, job, again=force)
             if publish:
                 say(f"Published in {shown_path(course.published.publish(finished, job).folder)}")
-            if quick and overrides:
+            if parent:
                 say("\nNow the same run without the change, to compare with.")
-                parent = train_job(runner, replace(job, overrides={}), again=force)
-                say("\n" + "\n".join(comparison([finished], [parent], "validation")))
+                unchanged = train_job(runner, parent, again=force)
+                say("\n" + "\n".join(comparison([finished], [unchanged], "validation")))
 
 
 def data(
@@ -100,7 +101,7 @@ def data(
             say(f"{facts.title} is ready in {data_folder()}")
 
 
-def train_job(runner: "Runner", job: Job, *, again: bool = False) -> Run:
+def train_job(runner: "Runner", job: Job, *, again: bool) -> Run:
     finished = runner.run(job, again=again)
     if finished is None:
         options.stop_for_time()

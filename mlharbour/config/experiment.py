@@ -8,7 +8,7 @@ from mlharbour.config.checked import Checked, require
 from mlharbour.config.datasets import sample_shaped_like
 from mlharbour.config.models import Layer, Model, PlainCNN
 from mlharbour.config.recipe import Recipe
-from mlharbour.errors import unknown
+from mlharbour.errors import named
 
 Scale = Literal["full", "laptop", "smoke"]
 
@@ -18,11 +18,8 @@ QUICK_IMAGES = 5_000
 
 
 def parse_scale(text: str) -> Scale:
-    scales: tuple[Scale, ...] = get_args(Scale)
-    for scale in scales:
-        if scale == text:
-            return scale
-    raise unknown("scale", text, scales)
+    scales: dict[str, Scale] = {scale: scale for scale in get_args(Scale)}
+    return named("scale", text, scales)
 
 
 def check_name(name: str) -> None:

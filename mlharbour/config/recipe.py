@@ -22,7 +22,10 @@ class Optimizer(Checked):
 
     def check(self) -> None:
         _check_steps({"lr": self.lr}, self.momentum, self.weight_decay)
-        require(self.name != "adam" or self.momentum == 0, "momentum is for sgd; adam has its own.")
+        require(
+            self.name != "adam" or self.momentum == 0,
+            "momentum is for sgd and muon; adam has its own.",
+        )
         require(
             self.name != "muon" or self.weight_decay == 0,
             "weight_decay would change nothing, because muon holds the weights at one size.",

@@ -1,7 +1,6 @@
 """What `make bench` measured, on one kind of device."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from mlharbour.config.checked import Checked
@@ -32,9 +31,6 @@ class BenchmarkRecord(Checked):
     format: int = FORMAT
     races: dict[str, Race]  # by experiment
     provenance: Provenance
-
-    def to_json(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode() + b"\n"
 
 
 def benchmark_path(docs: Path, device: str) -> Path:

@@ -8,8 +8,7 @@ from mlharbour.wording import count, percent, points
 
 
 def accuracy_text(runs: Sequence[Run], split: ScoredSplit = "test") -> str:
-    score = statistics.accuracy(runs, split)
-    return f"{percent(score.value)} ± {100 * score.margin:.1f}"
+    return statistics.accuracy(runs, split).text
 
 
 def validation_text(run: Run) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
 
 from mlharbour.config import Experiment
@@ -14,6 +14,7 @@ from mlharbour.results.claims import Finding, Statement, finding
 from mlharbour.results.record import FORMAT, Provenance
 from mlharbour.results.run import Run
 from mlharbour.results.statistics import Estimate, seed_margin
+from mlharbour.results.stored import stored_bytes
 from mlharbour.wording import percent, points
 
 Figures = Mapping[str, Sequence[float]]  # each a list: of one number, or one a draw or an epoch
@@ -47,7 +48,7 @@ class MeasurementRecord(Checked):
         return named("figure", name, self.figures)
 
     def to_json(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode() + b"\n"
+        return stored_bytes(self)
 
 
 @dataclass(frozen=True)

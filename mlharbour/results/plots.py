@@ -56,11 +56,16 @@ def new_axes(width: float, height: float) -> Axes:
 
 
 def png(axes: Axes) -> bytes:
-    drawn, small = io.BytesIO(), io.BytesIO()
+    drawn = io.BytesIO()
     axes.figure.canvas.print_figure(drawn, format="png", dpi=160)
     # A plot has few colours, and with a palette it takes a third of the space.
-    Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(small, "png")
-    return small.getvalue()
+    return png_bytes(Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE))
+
+
+def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "png", compress_level=compress_level)
+    return buffer.getvalue()
 
 
 def _train_and_validation(train: list[float], validation: list[Any], title: str) -> Axes:

@@ -2,9 +2,8 @@
 
 import hashlib
 import io
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ from mlharbour.config.checked import require
 from mlharbour.files import write_folder
 from mlharbour.results.metrics import Predictions
 from mlharbour.results.record import Record
-from mlharbour.results.stored import damaged, read_stored
+from mlharbour.results.stored import damaged, read_stored, stored_bytes
 
 RECORD = "record.json"
 LOG = "log.txt"
@@ -47,8 +46,7 @@ class Run:
 
 def write_run(folder: Path, record: Record, files: Mapping[str, bytes]) -> Run:
     record = replace(record, files={name: _sha256(content) for name, content in files.items()})
-    text = json.dumps(asdict(record), indent=1) + "\n"
-    write_folder(folder, {**files, RECORD: text.encode()})
+    write_folder(folder, {**files, RECORD: stored_bytes(record)})
     return read_run(folder)
 
 

@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 from mlharbour.config.checked import require
 from mlharbour.results.record import Epoch, validated
 from mlharbour.results.run import Run, ScoredSplit
+from mlharbour.wording import percent
 
 Verdict = Literal["holds", "too close to call", "reversed"]
 
@@ -25,6 +26,10 @@ class Estimate:
     value: float
     margin: float  # how far chance alone could have moved the value
 
+    @property
+    def text(self) -> str:
+        return f"{percent(self.value)} ± {100 * self.margin:.1f}"
+
     def verdict(self, above: float = 0.0) -> Verdict:
         """Is the value clearly above a threshold?"""
         if abs(self.value - above) <= self.margin:
@@ -33,10 +38,12 @@ class Estimate:
 
 
 def accuracy(runs: Sequence[Run], split: ScoredSplit = "test") -> Estimate:
+    return mean_accuracy(_correct(runs, split), [run.scored(split).accuracy for run in runs])
+
+
+def mean_accuracy(correct: NDArray[np.float64], by_seed: Sequence[float]) -> Estimate:
     """The mean over seeds. Its 95% margin is for the images or the seeds, whichever is wider."""
-    correct = _correct(runs, split)
-    by_seed = [run.scored(split).accuracy for run in runs]
-    return Estimate(float(correct.mean()), max(image_margin(correct), seed_margin(by_seed)))
+    return Estimate(fmean(by_seed), max(image_margin(correct), seed_margin(by_seed)))
 
 
 def train_accuracy(runs: Sequence[Run]) -> float:

@@ -1,9 +1,10 @@
 """Reading a record from its JSON file, with a clear message if it cannot be read."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
-from mlharbour.config.checked import T, from_dict, require
+from mlharbour.config.checked import Checked, T, from_dict, require
 from mlharbour.errors import HarbourError
 from mlharbour.results.record import FORMAT
 
@@ -18,6 +19,10 @@ def read_stored(kind: type[T], path: Path) -> T:
         return from_dict(kind, values)
     except (HarbourError, ValueError) as error:
         raise damaged(path, str(error).rstrip(".")) from error
+
+
+def stored_bytes(record: Checked) -> bytes:
+    return json.dumps(asdict(record), indent=1).encode() + b"\n"
 
 
 def require_known_format(path: Path, number: int) -> None:

@@ -78,8 +78,7 @@ class SeedsDiffer(SweepClaim):
     """The best cell's seeds span more than luck in the choice of images could make them."""
 
     def judge(self, record: SweepRecord) -> Finding:
-        finished = [trial for trial in record.ranked()[0].trials if trial.history]
-        trials = sorted(finished, key=lambda trial: trial.val_accuracy)
+        trials = sorted(record.ranked()[0].finished, key=lambda trial: trial.val_accuracy)
         require(len(trials) > 1, f"The claim {self.name!r} needs several seeds.")
         worst, best = trials[0], trials[-1]
         # These two are the furthest apart of many pairs, so the margin is widened to allow for it.

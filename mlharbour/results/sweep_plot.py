@@ -30,7 +30,7 @@ def _by_change(axes: Axes, cells: list[CellResult]) -> None:
     axes.axvline(whole.accuracy.value, color=INK, linewidth=1, linestyle="--")
     for row, each in enumerate(rows):
         style = series_style(0)
-        scores = [trial.val_accuracy for trial in each.trials if trial.history]
+        scores = [trial.val_accuracy for trial in each.finished]
         axes.plot(scores, [row] * len(scores), ".", color=style["color"], alpha=0.4)
         if not each.diverged:
             axes.plot(each.accuracy.value, row, **style)
@@ -44,7 +44,7 @@ def _by_change(axes: Axes, cells: list[CellResult]) -> None:
 
 
 def _by_seed(axes: Axes, cell: CellResult) -> None:
-    trials = [trial for trial in cell.trials if trial.history]
+    trials = cell.finished
     scores = [trial.val_accuracy for trial in trials]
     axes.plot([trial.seed for trial in trials], scores, linestyle="", **series_style(0))
     if not cell.diverged:
@@ -66,7 +66,7 @@ def _by_setting(axes: Axes, cells: list[CellResult]) -> None:
         means = [float("nan") if each.diverged else each.accuracy.value for each in line]
         axes.plot(means, label=label, **style)
         for place, each in enumerate(line):
-            scores = [trial.val_accuracy for trial in each.trials if trial.history]
+            scores = [trial.val_accuracy for trial in each.finished]
             axes.plot([place] * len(scores), scores, ".", color=style["color"], alpha=0.4)
             if each.diverged:
                 axes.annotate(

@@ -16,7 +16,13 @@ from mlharbour.config.checked import Checked, require
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.config.sweep import Cell, cell_label
 from mlharbour.results.record import FORMAT, Epoch, Provenance
-from mlharbour.results.statistics import Estimate, image_margin, seed_margin, swing_of
+from mlharbour.results.statistics import (
+    Estimate,
+    image_margin,
+    mean_accuracy,
+    seed_margin,
+    swing_of,
+)
 from mlharbour.wording import percent
 
 
@@ -72,6 +78,10 @@ class CellResult:
         return sum(not trial.history for trial in self.trials)
 
     @property
+    def finished(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.history]
+
+    @property
     def scores(self) -> list[float]:
         return [trial.val_accuracy for trial in self.trials]
 
@@ -85,14 +95,13 @@ class CellResult:
 
     @property
     def accuracy(self) -> Estimate:
-        margin = max(image_margin(self.correct), seed_margin(self.scores))
-        return Estimate(fmean(self.scores), margin)
+        return mean_accuracy(self.correct, self.scores)
 
     @property
     def text(self) -> str:
         if self.diverged:
             return f"diverged in {self.diverged} of {len(self.trials)}"
-        return f"{percent(self.accuracy.value)} ± {100 * self.accuracy.margin:.1f}"
+        return self.accuracy.text
 
     def lead_over(self, other: "CellResult") -> Estimate:
         """As `statistics.difference` does for experiments. Neither cell may have diverged."""

@@ -1,40 +1,19 @@
-"""Macros that give code: cells of tested files, and each recipe written out as PyTorch."""
+"""Macros that write a recipe out as PyTorch, or as a command."""
 
-import ast
 import re
 import shlex
 from dataclasses import asdict
-from pathlib import Path
 
 from mlharbour.config import PlainCNN, Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides
 from mlharbour.config.recipe import NO_AUGMENTATION
-from mlharbour.errors import HarbourError, named
+from mlharbour.errors import HarbourError
 from mlharbour.site.page import Page
 
 LINE_LENGTH = 84  # fits the column of a page
 COLOUR = (3, 32, 32)  # the shape that the lessons' `describe` assumes
-
-
-def source(page: Page, path: str, part: str) -> str:
-    """The cell that starts with `# %% part`."""
-    _, *pieces = re.split(r"^# %% (.+)\n", _read(page, path), flags=re.MULTILINE)
-    cells: dict[str, str] = dict(zip(pieces[::2], pieces[1::2], strict=True))
-    return named(f"cell of {path}", part, cells).strip()
-
-
-def experiment_code(page: Page, path: str, variable: str) -> str:
-    """The statement that assigns `variable` in an experiment script."""
-    _ = page.course.lessons  # reports a mistake in any script, with its line
-    text = _read(page, path)
-    statements = {
-        ast.unparse(node.targets[0]): ast.get_source_segment(text, node) or ""
-        for node in ast.parse(text).body
-        if isinstance(node, ast.Assign)
-    }
-    return named(f"variable of {path}", variable, statements)
 
 
 def model_code(page: Page, name: str) -> str:
@@ -155,11 +134,3 @@ def _written_out(model: PlainCNN, recipe: Recipe) -> str:
 def _shown_recipe(page: Page, name: str) -> Recipe:
     experiment = page.course.experiment(name)
     return experiment.recipe(page.scale(experiment))
-
-
-def _read(page: Page, path: str) -> str:
-    # The package's code is shown as it is installed, since that is the code that trains.
-    root = Path(__file__).parents[2] if path.startswith("mlharbour/") else page.course.root
-    file = root / path
-    require(file.is_file(), f"There is no file {path}.")
-    return file.read_text(encoding="utf-8-sig")

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from mlharbour.errors import unknown
+from mlharbour.errors import named
 from mlharbour.results.plots import new_axes, png, series_style
 from mlharbour.results.record import Epoch, Record, validated
 from mlharbour.site import markup
@@ -31,13 +31,12 @@ def curves(page: Page, *names: str, show: Sequence[str] = ("train_loss", "val_ac
 def history_plots(page: Page, histories: Histories, show: Sequence[str]) -> Markup:
     plots = []
     for field in show:
-        if field not in TITLES:
-            raise unknown("curve", field, TITLES)
+        title = named("curve", field, TITLES)
         lines = {
             label: [[validated(getattr(epoch, field)) for epoch in history] for history in seeds]
             for label, seeds in histories.items()
         }
-        plots.append(line_plot(page, lines, TITLES[field]))
+        plots.append(line_plot(page, lines, title))
     has_seeds = any(len(seeds) > 1 for seeds in histories.values())
     spread = "A line is the mean over seeds, and its band runs from the lowest seed to the highest."
     return markup.division(

@@ -156,7 +156,7 @@ def _definitions(facts: dict[str, str]) -> Markup:
 
 
 def _section(run: Run, content: Markup, *, is_open: bool = False) -> Markup:
-    return Markup('<details class="output run" id="{}"{}><summary>{}</summary>{}</details>').format(
+    return Markup('<details class="output" id="{}"{}><summary>{}</summary>{}</details>').format(
         _anchor(run), " open" if is_open else "", run.record.label, content
     )
 

@@ -55,6 +55,11 @@ def note(text: str) -> Markup:
     return Markup('<p class="small-print">{}</p>').format(text)
 
 
+def to_make(lead: str, command: str) -> Markup:
+    """Stands in for something that this build of the site lacks."""
+    return note(Markup("{} run {} in a copy of the course.").format(lead, code(command)))
+
+
 def printed(text: str) -> Markup:
     """What a program printed, exactly as it printed it."""
     return Markup('<pre class="printed" data-search-exclude><code>{}</code></pre>').format(

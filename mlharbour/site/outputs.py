@@ -98,9 +98,7 @@ def confusion_table(run: Run, split: ScoredSplit) -> Markup:
 
 
 def weights_link(page: Page, name: str) -> Markup:
-    run = page.runs(name)[0]
-    require(files.WEIGHTS in run.record.files, f"The weights of {name} are not published.")
-    path = run.folder / files.WEIGHTS
+    path = page.run_with_weights(name).folder / files.WEIGHTS
     return Markup('<a class="md-button" href="{}" download="{}">Download {} ({:,} kB)</a>').format(
         page.url(path), *[f"{name}.safetensors"] * 2, round(path.stat().st_size / 1000)
     )

@@ -9,8 +9,9 @@ from markupsafe import Markup
 from PIL import Image
 
 from mlharbour.config import Experiment, Scale
+from mlharbour.config.checked import require
 from mlharbour.course import Course
-from mlharbour.results.run import Run
+from mlharbour.results.run import WEIGHTS, Run
 from mlharbour.site import markup
 from mlharbour.site.repository import Repository
 
@@ -49,6 +50,11 @@ class Page:
         experiment = self.course.experiment(name)
         return self.course.published.runs(experiment, self.scale(experiment))
 
+    def run_with_weights(self, name: str) -> Run:
+        run = self.runs(name)[0]
+        require(WEIGHTS in run.record.files, f"The weights of {name} are not published.")
+        return run
+
     def url(self, path: Path) -> str:
         """The address of a file in docs/."""
         return self.to_root + path.relative_to(self.course.docs).as_posix()
@@ -60,7 +66,7 @@ class Page:
         self.files[path] = content
         return self.to_root + path
 
-    def plot(self, path: Path, description: str, curves: object = None) -> Markup:
+    def plot(self, path: Path, description: str, curves: object) -> Markup:
         content = path.read_bytes()
         if path.is_relative_to(self.course.docs):
             return markup.plot(self.url(path), description, _size(content), curves)

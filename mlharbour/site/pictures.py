@@ -1,6 +1,5 @@
 """Macros that show pictures of data. `make assets` makes those that need torch or a dataset."""
 
-import io
 import json
 from pathlib import Path
 
@@ -8,10 +7,10 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image, ImageOps
 
-from mlharbour.config.checked import require
 from mlharbour.config.datasets import SAMPLE_FILE
 from mlharbour.course import Course
 from mlharbour.errors import unknown
+from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import WEIGHTS, Run
 from mlharbour.site import markup
 from mlharbour.site.page import Page
@@ -41,8 +40,7 @@ def mistakes_folder(course: Course, run: Run) -> Path:
 
 def confident_mistakes(page: Page, name: str) -> Markup:
     """The test images that the published weights get wrong with the highest probability."""
-    run = page.runs(name)[0]
-    require(WEIGHTS in run.record.files, f"The weights of {name} are not published.")
+    run = page.run_with_weights(name)
     folder = mistakes_folder(page.course, run)
     if not (folder / MISTAKES).exists():
         return _needs_data(run.record.config.facts.title)
@@ -71,10 +69,8 @@ def mixup_gallery(page: Page, first: str, second: str) -> Markup:
     one, other = (Image.fromarray(images[labels == classes.index(c)][0]) for c in (first, second))
     figures = []
     for share in (1.0, 0.8, 0.5, 0.2, 0.0):
-        buffer = io.BytesIO()
-        Image.blend(other, one, share).save(buffer, "png")
         parts = [f"{share:.0%} {first.lower()}", f"{1 - share:.0%} {second.lower()}"]
-        url = page.add_file("blend.png", buffer.getvalue())
+        url = page.add_file("blend.png", png_bytes(Image.blend(other, one, share)))
         figures.append(_figure(url, f"A blend: {' and '.join(parts)}", Markup("<br>").join(parts)))
     return markup.division("gallery gallery--blends", *figures)
 
@@ -105,13 +101,12 @@ def augmentation_gallery(page: Page, name: str) -> Markup:
         small = ImageOps.fit(photo, (SIDE, SIDE))
     figures = []
     for number, (right, down, flipped) in enumerate(draws):
-        buffer = io.BytesIO()
-        augmented(small, right, down, flipped).save(buffer, "png")
+        picture = png_bytes(augmented(small, right, down, flipped))
         moves = ["flipped"] if flipped else []
         moves += [f"{abs(right)} {'right' if right > 0 else 'left'}"] if right else []
         moves += [f"{abs(down)} {'down' if down > 0 else 'up'}"] if down else []
         caption = ", ".join(moves) or "unchanged"
-        url = page.add_file(f"augmented-{name}-{number}.png", buffer.getvalue())
+        url = page.add_file(f"augmented-{name}-{number}.png", picture)
         figures.append(_figure(url, f"A small photo of a cat: {caption}", caption))
     return markup.division("gallery gallery--augmented", *figures)
 
@@ -127,11 +122,7 @@ def photo_answer(page: Page, name: str) -> Markup:
     run = page.runs(name)[0]
     path = photo_answer_file(page.course, run)
     if not path.exists():
-        return markup.note(
-            Markup("To see its answer here, run {} in a copy of the course.").format(
-                markup.code("make assets")
-            )
-        )
+        return markup.to_make("To see its answer here,", "make assets")
     return markup.division(
         "outputs",
         markup.printed(path.read_text(encoding="utf-8")),
@@ -140,11 +131,7 @@ def photo_answer(page: Page, name: str) -> Markup:
 
 
 def _needs_data(title: str) -> Markup:
-    return markup.note(
-        Markup("To see {} here, run {} in a copy of the course.").format(
-            title, markup.code("make data assets")
-        )
-    )
+    return markup.to_make(f"To see {title} here,", "make data assets")
 
 
 def _figure(url: str, description: str, caption: str) -> Markup:

@@ -54,11 +54,7 @@ def playground(page: Page) -> Markup:
     course, runs = page.course, offered_runs(page.course)
     needed = [runtime_folder(course) / name for name in RUNTIME]
     if not all(path.exists() for path in needed + [model_file(course, run) for run in runs]):
-        return markup.note(
-            Markup("To play here, install npm and run {} in a copy of the course.").format(
-                markup.code("make assets")
-            )
-        )
+        return markup.to_make("To play here, install npm and", "make assets")
     catalogue = {
         "runtime": page.url(needed[0]),
         "photo": page.url(course.docs / PHOTO),

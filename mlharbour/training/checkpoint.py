@@ -80,7 +80,7 @@ def require_same_recipe(saved: Recipe, wanted: Recipe, path: Path) -> None:
     """A run's folder is named without the fields left at their defaults, so check those here."""
     require(
         saved == wanted,
-        f"{path} was trained before a default in config/recipe.py was changed. "
+        f"{path} was trained before a default in config/ was changed. "
         "Put the default back and change the experiment instead, or move that path away.",
     )
 

@@ -1,4 +1,4 @@
-"""Score a trained model and write its record. This is the only place that reads the test set."""
+"""Score a trained model and write its record. Training scores the test set only here."""
 
 import json
 from dataclasses import asdict

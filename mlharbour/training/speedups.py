@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import torch
 from torch import nn
 
-from mlharbour.errors import unknown
+from mlharbour.errors import named
 
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -24,11 +24,8 @@ class Speedups:
 
 
 def parse_precision(text: str) -> Precision:
-    precisions: tuple[Precision, ...] = get_args(Precision)
-    for precision in precisions:
-        if precision == text:
-            return precision
-    raise unknown("precision", text, precisions)
+    precisions: dict[str, Precision] = {each: each for each in get_args(Precision)}
+    return named("precision", text, precisions)
 
 
 def choose_speedups(

@@ -12,7 +12,7 @@ from mlharbour.data.loading import load_splits
 from mlharbour.models.resnet import Block
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
-from mlharbour.site.code import source
+from mlharbour.site.excerpts import source
 from mlharbour.site.page import Page
 from mlharbour.training import trainer as trainer_module
 from mlharbour.training.build import build_model, load_model

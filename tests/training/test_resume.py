@@ -169,4 +169,4 @@ def test_a_changed_default_never_reuses_the_old_run(
         cli(*COMMAND)
     monkeypatch.setattr(Recipe.__dataclass_fields__["batch_size"], "default", 64)
     edit(course / "experiments" / "small.py", "epochs=3,", "epochs=3, batch_size=64,")
-    assert "a default in config/recipe.py was changed" in cli(*COMMAND, fails=True).error
+    assert "a default in config/ was changed" in cli(*COMMAND, fails=True).error

@@ -13,7 +13,8 @@ from mlharbour.data.loading import load_splits, splits_of
 from mlharbour.models.speed_net import Whitening, convolution
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
-from mlharbour.site.code import source, speedrun_code
+from mlharbour.site.code import speedrun_code
+from mlharbour.site.excerpts import source
 from mlharbour.site.page import Page
 from mlharbour.training.muon import even_out
 from mlharbour.training.speedups import Speedups
