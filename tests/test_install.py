@@ -43,6 +43,7 @@ def programs(wheel, tmp_path_factory):
     ]
     subprocess.run([sys.executable, "-m", *install], check=True)
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    (folder / "share").symlink_to(Path(sys.prefix, "share"))  # Jupyter keeps templates there
     return folder / "bin"
 
 
@@ -74,7 +75,7 @@ def test_it_trains_and_predicts_in_an_empty_folder(programs, tmp_path):
     assert list(programs.parent.glob("lib/*/site-packages/mlharbour/bundled/runs")) == []
 
 
-def test_a_copy_of_the_course_builds_and_retrains(programs, tmp_path):
+def test_a_copy_of_the_course_builds_and_retrains(programs, tmp_path, data_folder):
     run(programs / "mlharbour", "init", "my course", cwd=tmp_path)
     course = tmp_path / "my course"
     shutil.rmtree(course / "docs/assets/runs/first-cnn/full/seed-2")

@@ -100,6 +100,7 @@ class Experiment(Recipe):
                 model=self.smoke_model or recipe.model,
                 train_images=SMOKE_IMAGES,
                 epochs=SMOKE_EPOCHS,
+                test_looks="one",
                 hold_out=True,
             )
         if quick:
