@@ -79,9 +79,9 @@ def test_a_copy_of_the_course_builds_and_retrains(programs, tmp_path, data_folde
     run(programs / "mlharbour", "init", "my course", cwd=tmp_path)
     course = tmp_path / "my course"
     shutil.rmtree(course / "docs/assets/runs/first-cnn/full/seed-2")
-    # The two --old-file options keep make from asking npm for anything.
-    make = ["make", "--old-file=package-lock.json", "--old-file=node_modules/.package-lock.json"]
-    assert "To train on cpu: 1 run" in run(*make, "experiments", "ONLY=foundations", cwd=course)
+    (course / "node_modules").mkdir()
+    (course / "node_modules/.package-lock.json").touch()  # so that npm is asked for nothing
+    assert "To train on cpu: 1 run" in run("make", "experiments", "ONLY=foundations", cwd=course)
     assert (course / "docs/assets/runs/first-cnn/full/seed-2/record.json").exists()
     run(programs / "python", "-m", "mkdocs", "build", "--strict", cwd=course)
     assert "install npm" in (course / "site/playground/index.html").read_text(encoding="utf-8")

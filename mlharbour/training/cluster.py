@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 
 import torch
 
-import mlharbour
 from mlharbour.config.checked import require
 from mlharbour.config.job import Job
 from mlharbour.console import say
@@ -131,7 +130,7 @@ def _connect(address: str) -> None:
             socket.create_connection((place.hostname, place.port or 0), timeout=10).close()
         # The workers get this very code, whatever version they may have installed.
         environment = {
-            "py_modules": [mlharbour],
+            "py_modules": [str(Path(__file__).parents[1])],
             "excludes": ["bundled", "__pycache__"],
         }
         ray.init(address, runtime_env=environment, log_to_driver=False, logging_level=logging.ERROR)
