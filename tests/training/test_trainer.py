@@ -48,14 +48,18 @@ def recorded_losses(monkeypatch):
     return losses
 
 
+@pytest.mark.parametrize("fused", [False, True])
 @pytest.mark.parametrize("name", ["baseline", "model-a-adam", "model-c", "model-e"])
 def test_the_trainer_and_the_textbook_loop_give_the_same_losses(
-    real_course, textbook, monkeypatch, name
+    real_course, textbook, monkeypatch, name, fused
 ):
     recipe = replace(real_course.experiment(name).recipe("smoke"), train_images=104)
-    trainer, losses = trainer_for(recipe), recorded_losses(monkeypatch)
+    splits, losses = load_splits(recipe.dataset, recipe.train_images), recorded_losses(monkeypatch)
+    trainer = Trainer(recipe, splits, 0, CPU, Speedups(channels_last=True, fused=fused))
     model = copy.deepcopy(trainer.model)
-    optimizer = OPTIMIZERS[recipe.optimizer.name](model.parameters(), lr=recipe.optimizer.lr)
+    optimizer = OPTIMIZERS[recipe.optimizer.name](
+        model.parameters(), lr=recipe.optimizer.lr, fused=fused
+    )
     for number in (1, 2):
         ours = trainer.run_epoch(number)
         our_losses, losses[:] = losses[:], []
@@ -63,9 +67,9 @@ def test_the_trainer_and_the_textbook_loop_give_the_same_losses(
         their_losses, losses[:] = losses[:], []
         validation = textbook["evaluate"](model, trainer.validation.in_order(), "cpu")
         assert len(our_losses) == 4
-        assert our_losses == pytest.approx(their_losses, rel=1e-5)
-        assert (ours.train_loss, ours.train_accuracy) == pytest.approx(train, rel=1e-5)
-        assert (ours.val_loss, ours.val_accuracy) == pytest.approx(validation, rel=1e-5)
+        assert our_losses == their_losses
+        assert (ours.train_loss, ours.train_accuracy) == pytest.approx(train)
+        assert (ours.val_loss, ours.val_accuracy) == pytest.approx(validation)
 
 
 def test_a_real_data_loader_gives_the_same_losses(real_course, textbook, monkeypatch, cifar10):
