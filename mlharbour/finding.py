@@ -18,8 +18,8 @@ def is_folder(course: Course, text: str) -> bool:
 
 def runs_named(course: Course, experiment: Experiment, scale: Scale) -> list[Run]:
     """The published runs or, where there are none, the user's own unchanged run."""
-    if not course.published.first_problem(experiment, scale):
-        return course.published.runs(experiment, scale)
+    if runs := course.published.fresh_runs(experiment, scale):
+        return runs
     if run := _own_run(course, experiment, scale):
         return [run]
     raise _not_trained(course, experiment, scale, "fresh run")
@@ -35,10 +35,9 @@ def run_with_weights(text: str, scale: Scale | None) -> Run:
     experiment = course.experiment(text)
     scales = [scale] if scale else experiment.published_scales
     for each in scales:
-        if not course.published.first_problem(experiment, each):
-            run = course.published.runs(experiment, each)[0]
-            if WEIGHTS in run.record.files:
-                return run
+        runs = course.published.fresh_runs(experiment, each)
+        if runs and WEIGHTS in runs[0].record.files:
+            return runs[0]
     for each in scales:
         if own := _own_run(course, experiment, each):
             return own

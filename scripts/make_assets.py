@@ -102,9 +102,8 @@ def fill_playground(course: Course) -> None:
 
 def _published_run(course: Course, name: str) -> Run | None:
     experiment = course.experiment(name)
-    if course.published.first_problem(experiment, course.shown_scale(experiment)):
-        return None  # the page itself reports a missing or stale record
-    return course.shown_runs(experiment)[0]
+    runs = course.published.fresh_runs(experiment, course.shown_scale(experiment))
+    return runs[0] if runs else None  # the page itself reports a missing or stale record
 
 
 def _splits(dataset: str) -> Splits | None:

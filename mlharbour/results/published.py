@@ -81,6 +81,10 @@ class Published:
                 raise unusable(job, problem)
         return [self._read[self.folder(job)] for job in jobs]
 
+    def fresh_runs(self, experiment: Experiment, scale: Scale) -> list[Run]:
+        """As `runs`, but empty where a record is missing or stale."""
+        return [] if self.first_problem(experiment, scale) else self.runs(experiment, scale)
+
     def has(self, experiment: Experiment, scale: Scale) -> bool:
         return all(self.folder(job).exists() for job in jobs_of(experiment, scale))
 

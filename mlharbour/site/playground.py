@@ -23,10 +23,8 @@ def offered_runs(course: Course) -> list[Run]:
     runs = []
     for experiment in course.experiments.values():
         scale = experiment.scale_for("laptop")
-        if scale in experiment.publish_weights and not course.published.first_problem(
-            experiment, scale
-        ):
-            runs.append(course.published.runs(experiment, scale)[0])
+        if scale in experiment.publish_weights:
+            runs += course.published.fresh_runs(experiment, scale)[:1]
     return runs
 
 

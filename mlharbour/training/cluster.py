@@ -21,7 +21,7 @@ from mlharbour.results.run import Run
 from mlharbour.training.device import choose_device
 from mlharbour.training.loop import DivergedError
 from mlharbour.training.provenance import CodeVersion
-from mlharbour.training.runner import Runner
+from mlharbour.training.runner import Runner, is_finished
 from mlharbour.training.speedups import Precision
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -53,11 +53,11 @@ class ClusterRunner(Runner):
         on_trained: Callable[[Job], None] = lambda job: None,
     ) -> None:
         task = ray.remote(num_cpus=1, num_gpus=int(self.uses_gpus), max_retries=RETRIES)(_train)
-        wanted = {self.folder(job): job for job in jobs if again(job) or not self.has(job)}
+        wanted = {self.folder(job): job for job in jobs}
         data: dict[str, Any] = {}  # each dataset is sent once
         pending = {}
         for folder, job in wanted.items():
-            if folder not in self._outcomes:
+            if folder not in self._outcomes and (again(job) or not is_finished(folder)):
                 splits = self.splits(job)
                 if splits.hash not in data:
                     data[splits.hash] = ray.put(splits)
@@ -75,9 +75,10 @@ class ClusterRunner(Runner):
 
     def run(self, job: Job, *, again: bool = False) -> Run:
         self.start([job], lambda _: again)
-        if error := self._outcomes.get(self.folder(job)):
+        folder = self.folder(job)
+        if error := self._outcomes.get(folder):
             raise error
-        return self._read(job)
+        return self._read(job, folder)
 
     def _next_done(self, tasks: list[Any]) -> Any:
         while not (done := ray.wait(tasks, timeout=60)[0]):
@@ -96,7 +97,7 @@ class ClusterRunner(Runner):
             return outcome
         with exclusive(folder):
             write_folder(folder, outcome)
-            self._close(job)
+            self._close(job, folder)
         return None
 
 

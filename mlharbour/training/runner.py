@@ -76,9 +76,6 @@ class Runner:
     def splits(self, job: Job) -> Splits:
         return splits_of(job.recipe)
 
-    def has(self, job: Job) -> bool:
-        return _is_finished(self.folder(job))
-
     def start(
         self,
         jobs: Iterable[Job],
@@ -92,8 +89,8 @@ class Runner:
         folder = self.folder(job)
         with exclusive(folder):
             recover_folder(folder)
-            if _is_finished(folder) and not again:
-                finished = self._read(job)
+            if is_finished(folder) and not again:
+                finished = self._read(job, folder)
                 say(f"{job.label} is already trained. --force would train it again.")
                 return finished
             return None if self._out_of_time else self._train(job, folder)
@@ -112,7 +109,7 @@ class Runner:
 
     def epochs_left(self, job: Job, *, again: bool) -> int:
         folder = self.folder(job)
-        if self.has(job) and not again:
+        if is_finished(folder) and not again:
             return 0
         if not _checkpoint(folder).exists():
             return job.recipe.epochs
@@ -142,16 +139,16 @@ class Runner:
                     return None
 
         run = record_run(job, trainer, so_far, folder)
-        self._close(job)  # last of all: until the record is whole, the checkpoint is the only copy
+        self._close(job, folder)  # last: until the record is whole, the checkpoint is the only copy
         return run
 
-    def _close(self, job: Job) -> None:
-        _checkpoint(self.folder(job)).unlink(missing_ok=True)
+    def _close(self, job: Job, folder: Path) -> None:
+        _checkpoint(folder).unlink(missing_ok=True)
         if not job.in_sweep:
             (self.out / LAST_FINISHED).touch()
 
-    def _read(self, job: Job) -> Run:
-        run = read_run(self.folder(job))
+    def _read(self, job: Job, folder: Path) -> Run:
+        run = read_run(folder)
         require_same_recipe(run.record.config, job.recipe, run.folder)
         return run
 
@@ -160,5 +157,5 @@ def _checkpoint(folder: Path) -> Path:
     return folder.with_suffix(".checkpoint")
 
 
-def _is_finished(folder: Path) -> bool:
+def is_finished(folder: Path) -> bool:
     return folder.exists() and not _checkpoint(folder).exists()
