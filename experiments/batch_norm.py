@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mlharbour.config import Experiment, FiveConv, Optimizer, Sweep
 from mlharbour.course import Lesson
-from mlharbour.results.claims import Beats, NarrowsGap, Reaches
+from mlharbour.results.claims import Beats, NarrowsGap
 from mlharbour.results.sweep_claims import MattersLess, SettingBeats
 
 network = FiveConv(widths=(16, 32, 64, 64, 128), batch_norm=True, dropout=0.2)
@@ -16,6 +16,7 @@ five_conv = Experiment(
     optimizer=Optimizer(name="adam", lr=0.001),
     epochs=20,
     batch_size=256,
+    quick_epochs=12,
     seeds=(0, 1, 2),
 )
 
@@ -29,32 +30,26 @@ plain = replace(
 
 svhn = replace(five_conv, name="five-conv-svhn", dataset="svhn", seeds=(0,), on_request=True)
 
-cifar100 = replace(
-    five_conv, name="five-conv-cifar100", dataset="cifar100", seeds=(0,), on_request=True
-)
+cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100")
 
 # A sweep is many runs, so each is short. Smaller batches give it more steps for the same work.
-short = ("train_images=5000", "batch_size=64", "epochs=5")
+# Short runs are noisy, so the rate falls to zero, which steadies them, and there are five seeds.
+short = ("train_images=5000", "batch_size=64", "epochs=5", "schedule=linear")
 
 rates = Sweep(
     name="norm-and-rate",
     experiment=five_conv,
-    grid=("batch_norm=true,false", "lr=0.001,0.003,0.01,0.03"),
+    grid=("batch_norm=true,false", "lr=0.0003,0.001,0.003,0.01,0.03"),
     settings=short,
+    seeds=(0, 1, 2, 3, 4),
 )
 
-starts = Sweep(
-    name="norm-and-start",
-    experiment=five_conv,
-    grid=("batch_norm=true,false", "init_scale=0.1,1,10"),
-    settings=short,
+starts = replace(
+    rates, name="norm-and-start", grid=("batch_norm=true,false", "init_scale=0.01,0.1,1,10")
 )
 
-activations = Sweep(
-    name="norm-and-sigmoid",
-    experiment=five_conv,
-    grid=("batch_norm=true,false", "activation=relu,sigmoid"),
-    settings=short,
+activations = replace(
+    rates, name="norm-and-sigmoid", grid=("batch_norm=true,false", "activation=relu,sigmoid")
 )
 
 # Dropout has nothing to cure until a model has had the time to overfit, so these runs are longer.
@@ -71,7 +66,6 @@ lesson = Lesson(
     experiments=[five_conv, no_norm, no_dropout, plain, svhn, cifar100],
     sweeps=[rates, starts, activations, dropouts],
     claims=[
-        Reaches("five-conv-reaches-70", "The network passes 70%", five_conv, accuracy=0.7),
         Beats(
             "norm-helps",
             "With dropout, batch norm raises the test accuracy",
@@ -93,6 +87,14 @@ lesson = Lesson(
             starts,
             these=on,
             those=off,
+        ),
+        MattersLess(
+            "norm-forgives-small-weights",
+            "With batch norm, weights that start far too small matter less",
+            starts,
+            these=on,
+            those=off,
+            at={"init_scale": "0.01"},
         ),
         SettingBeats(
             "norm-trains-sigmoid",

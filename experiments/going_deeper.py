@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mlharbour.config import Augmentation, Experiment, MnistCNN, Optimizer, ResNet
 from mlharbour.course import Lesson
-from mlharbour.results.claims import Beats, NarrowsGap, Reaches
+from mlharbour.results.claims import Beats, NarrowsGap
 
 mnist_cnn = Experiment(
     name="mnist-cnn",
@@ -68,8 +68,6 @@ wrn_cifar100 = replace(wrn, name="wrn-28-10-cifar100", dataset="cifar100")
 lesson = Lesson(
     experiments=[mnist_cnn, fashion_resnet14, fashion_no_mixup, cifar_resnet26, wrn, wrn_cifar100],
     claims=[
-        Reaches("mnist-target", "The network passes 99.5% on MNIST", mnist_cnn, accuracy=0.995),
-        Reaches("fashion-target", "ResNet-14 passes 94%", fashion_resnet14, accuracy=0.94),
         NarrowsGap(
             "mixup-regularises", "MixUp reduces overfitting", fashion_resnet14, of=fashion_no_mixup
         ),
@@ -79,7 +77,6 @@ lesson = Lesson(
             fashion_resnet14,
             rivals=(fashion_no_mixup,),
         ),
-        Reaches("cifar-target", "ResNet-26 passes 91% on CIFAR-10", cifar_resnet26, accuracy=0.91),
     ],
 )
 

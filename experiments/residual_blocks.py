@@ -28,10 +28,11 @@ shallow_residual = Experiment(
     name="shallow-residual",
     dataset="sample",
     model=ResNet(blocks=1),
-    optimizer=Optimizer(name="adam", lr=0.001),
-    epochs=5,
+    optimizer=Optimizer(name="adam", lr=0.003),
+    schedule="one-cycle",  # a falling rate lets batch norm's running averages catch up
+    epochs=8,
     batch_size=64,
-    keep="best",
+    quick_epochs=3,
     seeds=(0, 1, 2),
 )
 

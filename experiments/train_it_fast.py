@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from mlharbour.config import Augmentation, Experiment, NonFilters, Optimizer, SpeedNet, Sweep
 from mlharbour.course import Lesson
-from mlharbour.results.claims import Reaches
 from mlharbour.results.sweep_claims import SettingBeats
 
 speedrun_85 = Experiment(
@@ -88,9 +87,6 @@ lesson = Lesson(
     experiments=[speedrun_85, speedrun_92, speedrun_94],
     sweeps=[ingredients, optimizers],
     claims=[
-        Reaches("reaches-85", "The smallest speedrun passes 85%", speedrun_85, accuracy=0.85),
-        Reaches("reaches-92", "The middle speedrun passes 92%", speedrun_92, accuracy=0.92),
-        Reaches("reaches-94", "The largest speedrun passes 94%", speedrun_94, accuracy=0.94),
         *(
             SettingBeats(
                 f"worth-of-{key}", statement, ingredients, these=WHOLE, those={key: WITHOUT[key]}

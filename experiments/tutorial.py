@@ -13,7 +13,6 @@ from mlharbour.results.claims import (
     Beats,
     NarrowsGap,
     Overfits,
-    Reaches,
     Underfits,
     ValidationLossTurns,
 )
@@ -27,7 +26,8 @@ baseline = Experiment(
     model=PlainCNN(layers=(16, "M", 8, "M"), hidden=32),
     optimizer=sgd,
     epochs=200,
-    quick_epochs=50,
+    quick_epochs=20,
+    seeds=(0, 1, 2),
     publish_weights=("full",),
 )
 
@@ -38,7 +38,8 @@ model_a_sgd = Experiment(
     optimizer=sgd,
     epochs=50,
     laptop=Laptop(layers=(32, "M", 32, "M", 32, "M", 32, "M"), epochs=50),
-    quick_epochs=30,
+    quick_epochs=15,
+    seeds=(0, 1, 2),
     publish_weights=("laptop",),
 )
 
@@ -56,7 +57,7 @@ model_b = Experiment(
     optimizer=adam,
     epochs=40,
     laptop=Laptop(layers=(64, 32, 32, 32, "M", 32, 16, 8, 4, "M"), epochs=20),
-    quick_epochs=10,
+    quick_epochs=4,
     publish_weights=("laptop",),
 )
 
@@ -67,7 +68,7 @@ model_c = Experiment(
     optimizer=adam,
     epochs=70,
     laptop=Laptop(layers=(32, 32, 32, 32, "M", "D", 32, 32, 32, 32, "M", "D"), epochs=20),
-    quick_epochs=10,
+    quick_epochs=4,
     publish_weights=("laptop", "full"),
 )
 
@@ -78,6 +79,7 @@ model_d = Experiment(
     optimizer=adam,
     epochs=100,
     laptop=Laptop(layers=(32, 32, "M", 32, 32, "M", 32, 32, "M", 32, 32, "M"), epochs=50),
+    quick_epochs=8,
     publish_weights=("laptop",),
 )
 
@@ -94,7 +96,6 @@ others = (baseline, model_a_sgd, model_a_adam, model_b, model_c, model_d)
 lesson = Lesson(
     experiments=[*others, model_e],
     claims=[
-        Reaches("baseline-learns", "The baseline gets most images right", baseline, accuracy=0.5),
         Underfits(
             "baseline-underfits",
             "The baseline gets over a fifth of its training images wrong",
@@ -147,7 +148,6 @@ lesson = Lesson(
         Beats(
             "e-is-chosen", "Model e leads on validation", model_e, rivals=others, on="validation"
         ),
-        Reaches("e-reaches-76", "Model e gets more than 76% right", model_e, accuracy=0.76),
         Beats("e-is-best", "Model e is the best of the seven", model_e, rivals=others),
     ],
 )

@@ -10,11 +10,14 @@ from typing import TypeVar
 from mlharbour.config import Experiment, Scale, Sweep
 from mlharbour.config.checked import require
 from mlharbour.errors import HarbourError, named
-from mlharbour.results.claims import Claim, Finding
+from mlharbour.results.claims import Claim
+from mlharbour.results.evidence import Finding
 from mlharbour.results.measurements import Exceeds, Measurement, MeasurementRecord
 from mlharbour.results.published import Published
 from mlharbour.results.references import References, read_references
 from mlharbour.results.run import Run
+from mlharbour.results.scores import learners
+from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 from mlharbour.results.studies import Studies
 from mlharbour.results.sweep_claims import SweepClaim
 from mlharbour.scripts import run_course_script
@@ -151,6 +154,13 @@ class Course:
                 return self.published.shown_scale(lesson.experiments)
         raise HarbourError(f"No lesson declares {item.name}.")
 
+    def command_for_a_verdict(self, claim: AnyClaim) -> str:
+        """What trains the seeds that a claim lacks, if it lacks any."""
+        used = claim.experiments if isinstance(claim, Claim) else []
+        names = [each.name for each in used if len(each.seeds) < SEEDS_FOR_A_VERDICT]
+        scale = self.shown_scale(claim)
+        return f"mlharbour run {' '.join(names)} --scale {scale} --seeds 0,1,2" if names else ""
+
     def shown_runs(self, experiment: Experiment) -> list[Run]:
         return self.published.runs(experiment, self.shown_scale(experiment))
 
@@ -169,7 +179,9 @@ class Course:
 
     def inputs(self, measurement: Measurement) -> dict[str, Run]:
         scale = self.shown_scale(measurement)
-        return {each.name: self.published.runs(each, scale)[0] for each in measurement.inputs}
+        return {
+            each.name: learners(self.published.runs(each, scale))[0] for each in measurement.inputs
+        }
 
     def measured(self, measurement: Measurement) -> MeasurementRecord:
         return self.studies.measurement(measurement, self.inputs(measurement))

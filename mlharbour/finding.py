@@ -7,9 +7,11 @@ from mlharbour.config.job import Job
 from mlharbour.console import shown_path
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError
-from mlharbour.results.own import own_folders
+from mlharbour.results.own import own_folders, runs_in
 from mlharbour.results.published import staleness
 from mlharbour.results.run import RECORD, WEIGHTS, Run, read_run
+from mlharbour.results.scores import learners
+from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 
 
 def is_folder(course: Course, text: str) -> bool:
@@ -17,11 +19,12 @@ def is_folder(course: Course, text: str) -> bool:
 
 
 def runs_named(course: Course, experiment: Experiment, scale: Scale) -> list[Run]:
-    """The published runs or, where there are none, the user's own unchanged run."""
-    if runs := course.published.fresh_runs(experiment, scale):
+    """The published seeds or, if they are too few for a verdict and the user has more, those."""
+    runs = course.published.fresh_runs(experiment, scale)
+    if len(runs) < SEEDS_FOR_A_VERDICT:
+        runs = max(runs, _own_runs(course, experiment, scale), key=len)
+    if runs:
         return runs
-    if run := _own_run(course, experiment, scale):
-        return [run]
     raise _not_trained(course, experiment, scale, "fresh run")
 
 
@@ -39,15 +42,18 @@ def run_with_weights(text: str, scale: Scale | None) -> Run:
         if runs and WEIGHTS in runs[0].record.files:
             return runs[0]
     for each in scales:
-        if own := _own_run(course, experiment, each):
-            return own
+        if own := _own_runs(course, experiment, each):
+            return learners(own)[0]
     raise _not_trained(course, experiment, scales[-1], "run with weights")
 
 
-def _own_run(course: Course, experiment: Experiment, scale: Scale) -> Run | None:
-    job = Job(experiment=experiment, scale=scale, seed=experiment.seeds[0])
-    runs = map(read_run, own_folders(course.own_runs, experiment.name))
-    return next((run for run in runs if staleness(run.record, job) is None), None)
+def _own_runs(course: Course, experiment: Experiment, scale: Scale) -> list[Run]:
+    """The seeds of the user's newest run of the experiment as it stands."""
+    for run in map(read_run, own_folders(course.own_runs, experiment.name)):
+        job = Job(experiment=experiment, scale=scale, seed=run.record.seed)
+        if staleness(run.record, job) is None:
+            return runs_in(run.folder.parent)
+    return []
 
 
 def _not_trained(course: Course, experiment: Experiment, scale: Scale, what: str) -> HarbourError:

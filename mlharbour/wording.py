@@ -11,8 +11,13 @@ _TURNING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 def percent(fraction: float) -> str:
-    """Above 99%, a tenth of a point is a large part of what is left, so show one more digit."""
-    return f"{100 * fraction:.{2 if 0.99 <= fraction < 1 else 1}f}%"
+    return f"{100 * fraction:.{decimals(fraction)}f}%"
+
+
+def decimals(fraction: float) -> int:
+    """Two above 99%, where little is left, and where 91.95% would pass for a target of 92."""
+    rounds_up_to_whole = 0.95 <= round(100 * fraction, 6) % 1 < 0.995
+    return 2 if 0.99 <= fraction < 1 or rounds_up_to_whole else 1
 
 
 def probability(fraction: float) -> str:
@@ -22,7 +27,7 @@ def probability(fraction: float) -> str:
 
 def points(fraction: float) -> str:
     """A difference between two accuracies, in percentage points."""
-    return f"{100 * fraction:.1f} points"
+    return f"{100 * fraction:.{2 if 0 < abs(fraction) < 0.001 else 1}f} points"
 
 
 def tflop(operations: float) -> str:

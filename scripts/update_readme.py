@@ -6,7 +6,7 @@ from pathlib import Path
 from mlharbour.course import Course
 from mlharbour.errors import HarbourError
 from mlharbour.files import write_file
-from mlharbour.results.comparison import accuracy_text
+from mlharbour.results.scores import accuracy_text
 from mlharbour.wording import tflop
 
 HEADLINES = (

@@ -1,6 +1,6 @@
 """`mlharbour check`: do the records, the experiments and the pages still agree?"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
@@ -30,12 +30,17 @@ def check() -> None:
             for problem, pages in pages_by_problem.items()
         ]
         raise HarbourError("\n".join([f"the check found {count(len(lines), 'problem')}.", *lines]))
+    verdicts: Counter[str] = Counter()
     for claim in course.testable_claims:
-        say(f"{course.judge(claim)[0].verdict:>17}  {claim.statement}")
+        verdict = course.judge(claim)[0].verdict
+        verdicts[verdict] += 1
+        say(f"{verdict:>17}  {claim.statement}")
+    tally = ", ".join(f"{verdict}: {number}" for verdict, number in verdicts.most_common())
     records = len(course.published.folders()) + len(course.studies.paths())
     say(
         f"\n{count(records, 'record')} fresh and whole, "
         f"{count(len(course.testable_claims), 'claim')} as the pages expect."
+        + (f" ({tally})" if tally else "")
     )
 
 

@@ -11,11 +11,14 @@ from mlharbour.config.experiment import parse_scale
 from mlharbour.console import console, say, shown_path
 from mlharbour.course import Course
 from mlharbour.finding import is_folder, runs_named
-from mlharbour.results.comparison import accuracy_text, comparison, fair_split, validation_text
-from mlharbour.results.own import own_folders
+from mlharbour.results.comparison import comparison, fair_split
+from mlharbour.results.own import own_folders, runs_in
 from mlharbour.results.run import Run, read_run
+from mlharbour.results.scores import accuracy_text, validation_text
 
-RunArgument = Annotated[str, Argument(help="An experiment's name, or a run's folder.")]
+RunArgument = Annotated[
+    str, Argument(help="An experiment's name, a run's folder, or the folder of its seeds.")
+]
 
 
 def list_experiments() -> None:
@@ -25,8 +28,9 @@ def list_experiments() -> None:
     for experiment in course.experiments.values():
         for scale in experiment.published_scales:
             problem = course.published.first_problem(experiment, scale)
-            runs = [] if problem else course.published.runs(experiment, scale)
+            runs = course.published.fresh_runs(experiment, scale)
             missing = "on request" if experiment.on_request else "not trained"
+            missing = "in part" if runs else missing
             table.add_row(
                 experiment.name,
                 scale,
@@ -54,17 +58,17 @@ def compare(
         bool, Option("--validation", help="Judge on validation. Trials always are.")
     ] = False,
 ) -> None:
-    """Compare two runs image by image, and say whether the gap could be chance."""
+    """Compare two recipes. With three seeds of each, say whether the gap could be chance."""
     course = Course.find()
-    given = {text: read_run(Path(text)) for text in (first, second) if is_folder(course, text)}
+    given = {text: runs_in(Path(text)) for text in (first, second) if is_folder(course, text)}
     named = {text: course.experiment(text) for text in (first, second) if text not in given}
     if scale:
         wanted = parse_scale(scale)
     else:
-        scales = [run.record.scale for run in given.values() if _has_two_sizes(course, run)]
+        scales = [run.record.scale for run, *_ in given.values() if _has_two_sizes(course, run)]
         wanted = scales[0] if scales else course.published.shown_scale(named.values())
     a, b = (
-        [given[text]] if text in given else runs_named(course, named[text], wanted)
+        given[text] if text in given else runs_named(course, named[text], wanted)
         for text in (first, second)
     )
     sizes = {run.record.scale for run in (a[0], b[0]) if _has_two_sizes(course, run)}

@@ -10,14 +10,16 @@ from typer import Argument, Option
 from mlharbour.cli import options
 from mlharbour.config import Sweep
 from mlharbour.config.checked import require
+from mlharbour.config.experiment import THREE_SEEDS, parse_seeds
 from mlharbour.config.job import Job
 from mlharbour.console import console, say, shown_path
 from mlharbour.course import Course
-from mlharbour.errors import HarbourError, unknown
+from mlharbour.errors import unknown
 from mlharbour.files import exclusive, write_folder
 from mlharbour.results.own import SWEEPS
+from mlharbour.results.ranking import ranking_csv, ranking_note, ranking_rows
 from mlharbour.results.sweep_plot import sweep_plot
-from mlharbour.results.sweeps import SweepRecord, ranking_csv, ranking_rows
+from mlharbour.results.sweeps import SweepRecord
 from mlharbour.wording import count
 
 if TYPE_CHECKING:
@@ -66,7 +68,7 @@ def sweep(
             experiment=course.experiment(name),
             grid=tuple(grid or ()),
             settings=tuple(settings or ()),
-            seeds=Sweep.seeds if seeds is None else _parse_seeds(seeds),
+            seeds=Sweep.seeds if seeds is None else parse_seeds(seeds),
             scale=wanted,
             quick=quick,
         )
@@ -92,8 +94,13 @@ def train_sweep(
     table = Table(*heading, box=None)
     for row in rows:
         table.add_row(*row)
-    say(f"\n{chosen.experiment.name}, {count(len(chosen.seeds), 'seed')} for each row:")
+    seeds = count(len(chosen.seeds), "seed")
+    say(f"\n{chosen.experiment.name}, {seeds}{' for each row' if chosen.grid else ''}:")
     console.print(table)
+    if note := ranking_note(record):
+        say(note)
+    if len(chosen.seeds) < len(THREE_SEEDS):
+        say("To measure it, sweep again with --seeds 0,1,2. Finished runs are reused.")
 
     # Named after its contents, so that one sweep's summary never replaces another's.
     summary = record.to_json()
@@ -108,10 +115,3 @@ def train_sweep(
         write_folder(folder, files)
     say(f"The table and the plot are in {shown_path(folder)}")
     return record
-
-
-def _parse_seeds(text: str) -> tuple[int, ...]:
-    try:
-        return tuple(int(seed) for seed in text.split(","))
-    except ValueError:
-        raise HarbourError(f"--seeds must be whole numbers such as 0,1,2, not {text!r}.") from None

@@ -8,13 +8,14 @@ from mlharbour.config.checked import Checked, require
 from mlharbour.config.datasets import sample_shaped_like
 from mlharbour.config.models import Layer, Model, PlainCNN
 from mlharbour.config.recipe import Recipe
-from mlharbour.errors import named
+from mlharbour.errors import HarbourError, named
 
 Scale = Literal["full", "laptop", "smoke"]
 
 SMOKE_IMAGES = 200
 SMOKE_EPOCHS = 2
 QUICK_IMAGES = 5_000
+THREE_SEEDS = (0, 1, 2)  # as many as a verdict needs
 
 
 def parse_scale(text: str) -> Scale:
@@ -27,6 +28,15 @@ def check_name(name: str) -> None:
         re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) is not None,
         f"The name {name!r} must be lower-case letters and digits, joined by hyphens.",
     )
+
+
+def parse_seeds(text: str) -> tuple[int, ...]:
+    try:
+        seeds = tuple(int(seed) for seed in text.split(","))
+    except ValueError:
+        raise HarbourError(f"--seeds must be whole numbers such as 0,1,2, not {text!r}.") from None
+    check_seeds(seeds)
+    return seeds
 
 
 def check_seeds(seeds: tuple[int, ...]) -> None:
@@ -50,7 +60,7 @@ class Experiment(Recipe):
 
     name: str
     laptop: Laptop | None = None  # None: the experiment has one size, on every machine
-    quick_epochs: int = 20  # chosen so that --quick takes a minute or two
+    quick_epochs: int = 20  # chosen so that the six runs of --quick --set take a few minutes
     seeds: tuple[int, ...] = (0,)  # the seeds that are published, all of them
     publish_weights: tuple[Scale, ...] = ()  # the scales whose first seed keeps its weights
     on_request: bool = False  # trained only when named; until then, pages give its command

@@ -40,8 +40,8 @@ class Job:
 
     @property
     def label(self) -> str:
-        name = self.experiment.name
-        return Request(name, self.scale, self.seed, self.quick, self.overrides, self.own_data).label
+        name, seeds = self.experiment.name, (self.seed,)
+        return Request(name, self.scale, seeds, self.quick, self.overrides, self.own_data).label
 
     def require_publishable(self) -> None:
         require(self.scale != "smoke", "A smoke run cannot be published.")
@@ -63,14 +63,14 @@ class Request(NamedTuple):
 
     name: str
     scale: Scale
-    seed: int
+    seeds: tuple[int, ...]
     quick: bool
     overrides: Mapping[str, str]
     own_data: OwnData | None
 
     @property
     def label(self) -> str:
-        details = [self.scale, f"seed {self.seed}", *(["quick"] if self.quick else [])]
+        details = [self.scale, " ".join(self._seeds), *(["quick"] if self.quick else [])]
         details += [f"{key}={value}" for key, value in self.overrides.items()]
         if own := self.own_data:
             details.append(f"on {own.facts.title} at {own.shape[-1]} pixels")
@@ -78,10 +78,15 @@ class Request(NamedTuple):
 
     @property
     def command(self) -> str:
-        words = ["mlharbour", "run", self.name, "--scale", self.scale, "--seed", str(self.seed)]
+        words = ["mlharbour", "run", self.name, "--scale", self.scale]
+        words += [f"--{self._seeds[0]}", self._seeds[1]]
         words += ["--quick"] if self.quick else []
         for key, value in self.overrides.items():
             words += ["--set", f"{key}={value}"]
         if own := self.own_data:
             words += ["--data", visible(own.folder), "--image-size", str(own.shape[-1])]
         return command_line(words)
+
+    @property
+    def _seeds(self) -> tuple[str, str]:
+        return "seed" if len(self.seeds) == 1 else "seeds", ",".join(map(str, self.seeds))

@@ -2,26 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from statistics import fmean
-from typing import TypeVar
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from mlharbour.config import Experiment
 from mlharbour.config.checked import require
-from mlharbour.results import statistics
+from mlharbour.results import evidence, scores
+from mlharbour.results.evidence import Finding
 from mlharbour.results.record import validated
 from mlharbour.results.run import Run, ScoredSplit
-from mlharbour.results.statistics import Estimate, Verdict
-from mlharbour.wording import count, percent, points
+from mlharbour.results.statistics import Sample, estimate
 
 RunsOf = Callable[[Experiment], Sequence[Run]]
-Rival = TypeVar("Rival")
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
-    evidence: str
 
 
 @dataclass(frozen=True)
@@ -55,14 +48,14 @@ class Beats(Claim):
 
     def judge(self, runs_of: RunsOf) -> Finding:
         ours = runs_of(self.subject)
-        leads = [(statistics.difference(ours, runs_of(r), self.on), r) for r in self.rivals]
-        lead, rival = weakest(leads)
-        score, theirs = (statistics.accuracy(r, self.on).value for r in (ours, runs_of(rival)))
-        role = ", its closest rival," if len(leads) > 1 else ""
-        return finding(
-            lead,
-            f"On the {self.on} set {self.subject.name} scores {percent(score)} and "
-            f"{rival.name}{role} {percent(theirs)}: {points(abs(lead.value))} apart.",
+        rival = evidence.weakest(
+            [(scores.difference(ours, runs_of(each), self.on), each) for each in self.rivals]
+        )
+        role = ", its closest rival," if len(self.rivals) > 1 else ""
+        return evidence.lead(
+            scores.accuracy(ours, self.on),
+            scores.accuracy(runs_of(rival), self.on),
+            f"{self.subject.name} {{}} against {rival.name}{role} {{}} on the {self.on} set",
         )
 
 
@@ -73,14 +66,8 @@ class Reaches(Claim):
     accuracy: float
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        runs = runs_of(self.subject)
-        score = statistics.accuracy(runs)
-        luck = statistics.training_margin([runs], [[run.record.test_accuracy for run in runs]])
-        return finding(
-            Estimate(score.value, max(score.margin, luck)),
-            f"{self.subject.name} scores {percent(score.value)} on the test set.",
-            above=self.accuracy,
-        )
+        line = f"{self.subject.name} scores {{}} on the test set, against {100 * self.accuracy:g}%"
+        return evidence.level(scores.accuracy(runs_of(self.subject)), line, above=self.accuracy)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +77,9 @@ class Underfits(Claim):
     by: float
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        runs = runs_of(self.subject)
-        errors = [1 - run.record.train_accuracy for run in runs]
-        return finding(
-            Estimate(fmean(errors), statistics.training_margin([runs], [errors])),
-            f"{self.subject.name} gets {percent(fmean(errors))} of its training images wrong.",
-            above=self.by,
-        )
+        errors = scores.figure(runs_of(self.subject), lambda record: 1 - record.train_accuracy)
+        line = f"{self.subject.name} is wrong on {{}} of its training images"
+        return evidence.level(errors, line, above=self.by)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,13 +89,10 @@ class FitsBetter(Claim):
     than: Experiment
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        groups = [runs_of(self.subject), runs_of(self.than)]
-        scores = [[run.record.train_accuracy for run in runs] for runs in groups]
-        ours, theirs = map(fmean, scores)
-        return finding(
-            Estimate(ours - theirs, statistics.training_margin(groups, scores)),
-            f"On their training images {self.subject.name} scores {percent(ours)} and "
-            f"{self.than.name} {percent(theirs)}.",
+        return evidence.lead(
+            scores.train_accuracy(runs_of(self.subject)),
+            scores.train_accuracy(runs_of(self.than)),
+            f"{self.subject.name} {{}} against {self.than.name} {{}} on the training set",
         )
 
 
@@ -123,12 +103,14 @@ class Overfits(Claim):
     by: float
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        gap = statistics.generalisation_gap(runs_of(self.subject))
-        return finding(
-            gap,
-            f"{self.subject.name} scores {points(gap.value)} more on its training images "
-            "than on the test set.",
+        runs = runs_of(self.subject)
+        train, test = scores.train_accuracy(runs), scores.accuracy(runs)
+        return evidence.gap(
+            estimate([train], [test]),
+            train.compared.mean,
+            "{} on its training images against {} on the test set",
             above=self.by,
+            notes=evidence.stalls(test),
         )
 
 
@@ -139,11 +121,16 @@ class NarrowsGap(Claim):
     of: Experiment
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        ours, theirs = (statistics.generalisation_gap(runs_of(e)) for e in (self.subject, self.of))
-        return finding(
-            Estimate(theirs.value - ours.value, ours.margin + theirs.margin),
-            f"The gap between training and test accuracy is {points(theirs.value)} for "
-            f"{self.of.name} and {points(ours.value)} for {self.subject.name}.",
+        wide, narrow = runs_of(self.of), runs_of(self.subject)
+        scores.require_same_images(wide[0], narrow[0], "test")
+        wide_train, narrow_train = scores.train_accuracy(wide), scores.train_accuracy(narrow)
+        wide_test, narrow_test = scores.accuracy(wide), scores.accuracy(narrow)
+        return evidence.gap(
+            estimate([wide_train, narrow_test], [wide_test, narrow_train]),
+            wide_train.compared.mean - wide_test.compared.mean,
+            f"A gap of {{}} for {self.of.name} against {{}} for {self.subject.name}",
+            notes=evidence.stalls(wide_test, narrow_test),
+            unit="",
         )
 
 
@@ -155,58 +142,57 @@ class AheadEarly(Claim):
     epoch: int
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        groups = [runs_of(self.subject), runs_of(self.of)]
+        ours, theirs = runs_of(self.subject), runs_of(self.of)
+        scores.require_same_images(ours[0], theirs[0], "validation")
+        # Early epochs keep no answers, so assume the worst: the two are right on different images.
+        from_the_start, from_the_end = self._at_epoch(ours), self._at_epoch(theirs)
+        return evidence.lead(
+            from_the_start,
+            replace(from_the_end, table=from_the_end.table[:, ::-1]),
+            f"{self.subject.name} {{}} against {self.of.name} {{}} "
+            f"on validation after epoch {self.epoch}",
+        )
+
+    def _at_epoch(self, runs: Sequence[Run]) -> Sample:
         require(
-            all(len(runs[0].record.history) >= self.epoch for runs in groups),
+            all(len(run.record.history) >= self.epoch for run in runs),
             f"The claim {self.name!r} looks at epoch {self.epoch}, which a run does not reach.",
         )
-        scores = [
-            [validated(run.record.history[self.epoch - 1].val_accuracy) for run in runs]
-            for runs in groups
-        ]
-        ours, theirs = map(fmean, scores)
-        # No predictions are kept from early epochs, so the images are taken as unpaired.
-        images = groups[0][0].record.images["validation"]
-        unpaired = statistics.Z_95 * ((ours * (1 - ours) + theirs * (1 - theirs)) / images) ** 0.5
-        margin = max(unpaired, statistics.training_margin(groups, scores, self.epoch))
-        return finding(
-            Estimate(ours - theirs, margin),
-            f"After {count(self.epoch, 'epoch')}, {self.subject.name} scores {percent(ours)} "
-            f"on validation and {self.of.name} {percent(theirs)}.",
+        shares = scores.figure(
+            runs, lambda record: validated(record.history[self.epoch - 1].val_accuracy)
         )
+        images = runs[0].record.images["validation"]
+        right = np.arange(images) < np.round(shares.table * images)
+        return replace(shares, table=right.astype(float), by_image=True)
 
 
 @dataclass(frozen=True)
 class ValidationLossTurns(Claim):
-    """The subject's validation loss ends well above its best, while its training loss falls."""
+    """The subject's validation loss ends above its lowest, while its training loss falls."""
 
     def judge(self, runs_of: RunsOf) -> Finding:
-        by_epoch = list(zip(*(run.record.history for run in runs_of(self.subject)), strict=True))
-        train = [fmean(epoch.train_loss for epoch in seeds) for seeds in by_epoch]
-        validation = [fmean(validated(epoch.val_loss) for epoch in seeds) for seeds in by_epoch]
-        # The lowest single epoch is partly luck, so compare stretches of several epochs.
-        length = min(statistics.SWING_EPOCHS, len(validation))
-        stretches = [validation[n : n + length] for n in range(len(validation) - length + 1)]
-        best, last = min(stretches, key=fmean), stretches[-1]
-        swings = max(best) - min(best) + max(last) - min(last)
-        rise = Estimate(fmean(last) - fmean(best), swings)
-        lowest = validation.index(min(validation))
-        return Finding(
-            "reversed" if train[-1] > train[lowest] else rise.verdict(),
-            f"Validation loss is lowest at epoch {lowest + 1}, at {validation[lowest]:.2f}, and "
-            f"ends at {validation[-1]:.2f}. Over the same epochs training loss goes from "
-            f"{train[lowest]:.2f} to {train[-1]:.2f}.",
+        runs = runs_of(self.subject)
+        histories = [run.record.history for run in runs]
+        epochs = min(map(len, histories))
+        losses = np.array([[validated(e.val_loss) for e in each[:epochs]] for each in histories])
+        learned = np.array([not run.never_learned for run in runs])
+        rises, fell = [], []
+        for row, history in enumerate(histories):
+            # A seed's own lowest epoch is partly luck, so the other seeds pick it.
+            others = learned & (np.arange(len(runs)) != row)
+            lowest = int((losses[others].mean(axis=0) if others.any() else losses[row]).argmin())
+            rises.append(validated(history[-1].val_loss) - losses[row, lowest])
+            fell.append(history[-1].train_loss <= history[lowest].train_loss or not learned[row])
+        sample = replace(
+            scores.train_accuracy(runs), table=np.array(rises)[:, None], is_share=False
         )
-
-
-def weakest(leads: Sequence[tuple[Estimate, Rival]]) -> tuple[Estimate, Rival]:
-    """A claim to beat several rivals is as strong as its weakest comparison."""
-    return min(
-        leads, key=lambda pair: (pair[0].verdict() != "reversed", pair[0].value - pair[0].margin)
-    )
-
-
-def finding(estimate: Estimate, evidence: str, above: float = 0.0) -> Finding:
-    target = f" of {100 * above:g}" if above else ""
-    doubt = f"Anything within {points(estimate.margin)}{target} would be too close to call."
-    return Finding(estimate.verdict(above), f"{evidence} {doubt}")
+        rise = estimate([sample])
+        interval = "" if rise.obstacle else f" (95% interval {rise.low:+.3f} to {rise.high:+.3f})"
+        line = (
+            f"From its lowest to the end, validation loss moves by {rise.value:+.3f}{interval}, "
+            f"while training loss {'falls' if all(fell) else 'rises'}."
+        )
+        return Finding(
+            rise.verdict() if all(fell) or rise.obstacle else "reversed",
+            " ".join(filter(None, [line, evidence.stalls(sample), rise.obstacle])),
+        )

@@ -3,26 +3,27 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
 
 from mlharbour.config import Experiment
 from mlharbour.config.checked import Checked
 from mlharbour.config.experiment import check_name
 from mlharbour.errors import named
-from mlharbour.results.claims import Finding, Statement, finding
+from mlharbour.results import evidence
+from mlharbour.results.claims import Statement
+from mlharbour.results.evidence import Finding
 from mlharbour.results.record import FORMAT, Provenance
 from mlharbour.results.run import Run
-from mlharbour.results.statistics import Estimate, seed_margin
+from mlharbour.results.statistics import per_seed
 from mlharbour.results.stored import stored_bytes
-from mlharbour.wording import percent, points
+from mlharbour.wording import count
 
 Figures = Mapping[str, Sequence[float]]  # each a list: of one number, or one a draw or an epoch
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
-    """`script` defines `measure(runs)`. It is given each input's first seed, and gives Figures."""
+    """`script` defines `measure(runs)`. It is given a run of each input, and gives Figures."""
 
     name: str
     script: str
@@ -53,7 +54,7 @@ class MeasurementRecord(Checked):
 
 @dataclass(frozen=True)
 class Exceeds(Statement):
-    """One figure's mean is above another's, by more than their draws' spread can explain."""
+    """One figure's mean is above another's, by more than the luck of their draws explains."""
 
     measurement: Measurement
     higher: str
@@ -61,15 +62,14 @@ class Exceeds(Statement):
 
     def judge(self, record: MeasurementRecord) -> Finding:
         higher, lower = record.figure(self.higher), record.figure(self.lower)
-        if len(higher) == len(lower):  # draws made in pairs
-            margin = seed_margin([a - b for a, b in zip(higher, lower, strict=True)])
-        else:
-            margin = seed_margin(higher, lower)
-        lead = Estimate(fmean(higher) - fmean(lower), margin)
-        return finding(
-            lead,
-            f"The two average {percent(fmean(higher))} and {percent(fmean(lower))}: "
-            f"{points(abs(lead.value))} apart, over {max(len(higher), len(lower))} draws.",
+        draws = max(len(higher), len(lower))
+        # A single figure is exact. Lists of one length were drawn in pairs, and others apart.
+        higher, lower = (each * draws if len(each) == 1 else each for each in (higher, lower))
+        start = 0 if len(higher) == len(lower) else draws
+        return evidence.lead(
+            replace(per_seed(range(len(higher)), higher), is_share=False),
+            per_seed(range(start, start + len(lower)), lower),
+            f"{{}} against {{}}, over {count(draws, 'draw')}",
         )
 
 

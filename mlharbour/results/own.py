@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from mlharbour.results.run import RECORD
+from mlharbour.config.checked import require
+from mlharbour.results.run import RECORD, Run, read_run
 
 # Touched whenever a run finishes. `mkdocs serve` watches it, and so ignores the checkpoints.
 LAST_FINISHED = ".last-finished"
@@ -13,3 +14,15 @@ def own_folders(root: Path, experiment: str = "*") -> list[Path]:
     """The folders of finished runs, the newest first."""
     records = sorted(root.glob(f"{experiment}/*/seed-*/{RECORD}"), key=lambda r: -r.stat().st_mtime)
     return [record.parent for record in records]
+
+
+def runs_in(folder: Path) -> list[Run]:
+    """The run in a folder or, if it is the folder above, every seed that it holds."""
+    seeds = [record.parent for record in folder.glob(f"seed-*/{RECORD}")]
+    runs = sorted(map(read_run, seeds or [folder]), key=lambda run: run.record.seed)
+    require(
+        len({run.record.config for run in runs}) == 1
+        and len({run.record.seed for run in runs}) == len(runs),
+        f"The runs in {folder} are not different seeds of one recipe.",
+    )
+    return runs

@@ -82,8 +82,9 @@ class Published:
         return [self._read[self.folder(job)] for job in jobs]
 
     def fresh_runs(self, experiment: Experiment, scale: Scale) -> list[Run]:
-        """As `runs`, but empty where a record is missing or stale."""
-        return [] if self.first_problem(experiment, scale) else self.runs(experiment, scale)
+        """Whichever of the declared seeds have a fresh record."""
+        jobs = [job for job in jobs_of(experiment, scale) if not self.problem(job)]
+        return [self._read[self.folder(job)] for job in jobs]
 
     def has(self, experiment: Experiment, scale: Scale) -> bool:
         return all(self.folder(job).exists() for job in jobs_of(experiment, scale))

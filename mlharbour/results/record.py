@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mlharbour.config import Recipe, Scale
 from mlharbour.config.checked import Checked, require
+from mlharbour.config.experiment import THREE_SEEDS
 from mlharbour.config.job import Request
 from mlharbour.errors import HarbourError
 
@@ -103,13 +104,18 @@ class Record(Checked):
 
     @property
     def label(self) -> str:
-        return self._request.label
+        return self.request.label
 
     @property
     def command(self) -> str:
-        return f"{self._request.command} --precision {self.provenance.precision}"
+        return f"{self.request.command} --precision {self.provenance.precision}"
 
     @property
-    def _request(self) -> Request:
-        own_data = self.config.own_data
-        return Request(self.experiment, self.scale, self.seed, self.quick, self.overrides, own_data)
+    def three_seeds_command(self) -> str:
+        """What measures the luck of training."""
+        return self.request._replace(seeds=THREE_SEEDS).command
+
+    @property
+    def request(self) -> Request:
+        seeds, own_data = (self.seed,), self.config.own_data
+        return Request(self.experiment, self.scale, seeds, self.quick, self.overrides, own_data)

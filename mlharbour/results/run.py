@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from mlharbour.config.checked import require
 from mlharbour.files import write_folder
 from mlharbour.results.metrics import Predictions
 from mlharbour.results.record import Record
+from mlharbour.results.statistics import never_learned
 from mlharbour.results.stored import damaged, read_stored, stored_bytes
 
 RECORD = "record.json"
@@ -25,13 +26,14 @@ PREDICTIONS = "predictions.npz"
 WEIGHTS = "weights.safetensors"
 
 ScoredSplit = Literal["validation", "test"]
+Answers = Literal["validation", "test", "cross_fitted"]  # the arrays of predictions.npz
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
     record: Record
-    predictions: Mapping[ScoredSplit, Predictions]
+    predictions: Mapping[Answers, Predictions]
 
     def scored(self, split: ScoredSplit) -> Predictions:
         require(
@@ -39,6 +41,22 @@ class Run:
             f"{self.record.label} trained on every image, so it has no validation score.",
         )
         return self.predictions[split]
+
+    def judged(self, split: ScoredSplit) -> Predictions:
+        """As `scored`, but where validation chose the epoch, answers that made no choice."""
+        if split == "validation" and "cross_fitted" in self.predictions:
+            return self.predictions["cross_fitted"]
+        return self.scored(split)
+
+    @property
+    def validation_is_biased(self) -> bool:
+        return self.record.config.keep == "best" and "cross_fitted" not in self.predictions
+
+    @property
+    def never_learned(self) -> bool:
+        labels = self.predictions["test"].labels
+        commonest = float(np.bincount(labels).max() / len(labels))
+        return never_learned(self.record.train_accuracy, commonest)
 
     def text(self, name: str) -> str:
         return (self.folder / name).read_text(encoding="utf-8")
@@ -64,14 +82,17 @@ def read_run(folder: Path) -> Run:
         if _sha256(path.read_bytes()) != expected:
             raise damaged(path, "it was cut short or changed after the run")
     with np.load(folder / PREDICTIONS, allow_pickle=False) as arrays:
-        splits: list[ScoredSplit] = ["validation", "test"] if "validation" in arrays else ["test"]
-        predictions = {split: Predictions(*arrays[split].astype(np.int64)) for split in splits}
+        predictions = {
+            name: Predictions(*arrays[name].astype(np.int64))
+            for name in get_args(Answers)
+            if name in arrays
+        }
     run = Run(folder, record, predictions)
     _check_scores(run)
     return run
 
 
-def pack_predictions(scored: Mapping[ScoredSplit, Predictions]) -> bytes:
+def pack_predictions(scored: Mapping[Answers, Predictions]) -> bytes:
     buffer = io.BytesIO()
     arrays: dict[str, Any] = {
         split: np.array([each.labels, each.predicted], dtype=np.uint16)

@@ -1,125 +1,221 @@
-"""How far a measured accuracy, or a gap between two, can be trusted."""
+"""One 95% interval for a score or a gap, over the luck of training and the choice of images."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean, variance
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from mlharbour.config.checked import require
-from mlharbour.results.record import Epoch, validated
-from mlharbour.results.run import Run, ScoredSplit
-from mlharbour.wording import percent
+from mlharbour.wording import decimals, percent
 
-Verdict = Literal["holds", "too close to call", "reversed"]
+Verdict = Literal["holds", "too close to call", "reversed", "unmeasured"]
+Table = NDArray[np.float64]  # a row for each seed, a column for each image
 
 Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard errors
-SWING_EPOCHS = 5
+SEEDS_FOR_A_VERDICT = 3
+
+TOO_FEW_SEEDS = "With fewer than three seeds, the luck of training is unmeasured."
+CHOSE_THE_EPOCH = "These images chose the epoch that was kept, so they cannot also judge it."
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    margin: float  # how far chance alone could have moved the value
+    low: float
+    high: float
+    obstacle: str = ""  # why there can be no verdict, if there cannot
+
+    def verdict(self, above: float = 0.0) -> Verdict:
+        """Is the whole interval above a threshold?"""
+        if self.obstacle:
+            return "unmeasured"
+        if self.low <= above <= self.high:
+            return "too close to call"
+        return "holds" if self.low > above else "reversed"
 
     @property
     def text(self) -> str:
-        return f"{percent(self.value)} ± {100 * self.margin:.1f}"
-
-    def verdict(self, above: float = 0.0) -> Verdict:
-        """Is the value clearly above a threshold?"""
-        if abs(self.value - above) <= self.margin:
-            return "too close to call"
-        return "holds" if self.value > above else "reversed"
-
-
-def accuracy(runs: Sequence[Run], split: ScoredSplit = "test") -> Estimate:
-    return mean_accuracy(_correct(runs, split), [run.scored(split).accuracy for run in runs])
+        """An accuracy with a ± or, where its interval is lopsided, with both ends."""
+        digits = decimals(self.value)
+        short, long = sorted([self.value - self.low, self.high - self.value])
+        if short > long / 2 and long <= self.value <= 1 - long:
+            return f"{percent(self.value)} ± {max(100 * long, 10**-digits):.{digits}f}"
+        return (
+            f"{percent(self.value)} ({100 * self.low:.{digits}f} to {100 * self.high:.{digits}f})"
+        )
 
 
-def mean_accuracy(correct: NDArray[np.float64], by_seed: Sequence[float]) -> Estimate:
-    """The mean over seeds. Its 95% margin is for the images or the seeds, whichever is wider."""
-    return Estimate(fmean(by_seed), max(image_margin(correct), seed_margin(by_seed)))
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """What the seeds of one recipe scored. For an accuracy, 1 is a right answer and 0 a wrong."""
+
+    seeds: tuple[int, ...]
+    table: Table
+    stalled: frozenset[int] = frozenset()  # the seeds that never learned
+    by_image: bool = True  # False: the one column is a figure for the whole run
+    is_share: bool = True  # False for a loss, which has no upper limit
+    chose_the_epoch: bool = False
+    won_narrowly: bool = False  # picked by `best_of` from settings that are too close to call
+
+    @property
+    def by_seed(self) -> list[float]:
+        return [float(score) for score in self.table.mean(axis=1)]
+
+    @property
+    def mean(self) -> float:
+        return float(self.table.mean())
+
+    def learners(self, at_least: int = 1) -> "Sample":
+        """Without the seeds that never learned, unless that leaves too few."""
+        rows = [row for row, seed in enumerate(self.seeds) if seed not in self.stalled]
+        if len(rows) < at_least:
+            return self
+        seeds = tuple(self.seeds[row] for row in rows)
+        return replace(self, seeds=seeds, table=self.table[rows], stalled=frozenset())
+
+    @property
+    def compared(self) -> "Sample":
+        """The seeds that a verdict rests on. It takes two to see how far seeds differ."""
+        return self.learners(at_least=2)
+
+    @property
+    def score(self) -> Estimate:
+        return replace(_interval([(1, self.learners())]), obstacle=_obstacle([self]))
+
+    @property
+    def stalled_text(self) -> str:
+        if len(self.seeds) == 1:
+            return "it did not learn"
+        return f"{len(self.stalled)} of {len(self.seeds)} seeds did not learn"
+
+    @property
+    def score_text(self) -> str:
+        score, by_seed = self.score, self.learners().by_seed
+        if len(by_seed) > 1 and score.high - score.low > 0.5:  # too wide to tell anyone anything
+            return f"{percent(score.value)} (seeds: {', '.join(map(percent, sorted(by_seed)))})"
+        return score.text
+
+    @property
+    def text(self) -> str:
+        return f"{self.score_text} ({self.stalled_text})" if self.stalled else self.score_text
 
 
-def train_accuracy(runs: Sequence[Run]) -> float:
-    return fmean(run.record.train_accuracy for run in runs)
+def per_seed(
+    seeds: Sequence[int], figures: Sequence[float], stalled: frozenset[int] = frozenset()
+) -> Sample:
+    """A figure that is known only for each run as a whole, such as its training accuracy."""
+    return Sample(tuple(seeds), np.array(figures, dtype=float)[:, None], stalled, by_image=False)
 
 
-def difference(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) -> Estimate:
-    """How much more accurate `first` is, with the wider of the margins for images and training."""
-    paired = paired_difference(first, second, split)
-    by_seed = [[run.scored(split).accuracy for run in runs] for runs in (first, second)]
-    return Estimate(paired.value, max(paired.margin, training_margin([first, second], by_seed)))
+def never_learned(train_accuracy: float, guessing: float) -> bool:
+    """Whether a run got under a fiftieth of the way from guessing to perfect.
+
+    The training images decide, so leaving a run out never depends on the images that score it.
+    """
+    return train_accuracy < guessing + (1 - guessing) / 50
 
 
-def paired_difference(first: Sequence[Run], second: Sequence[Run], split: ScoredSplit) -> Estimate:
-    """Image by image. An image that both get right, or both wrong, adds no uncertainty."""
-    ours, theirs = first[0], second[0]
-    require(
-        _pictures(ours) == _pictures(theirs)
-        and np.array_equal(ours.scored(split).labels, theirs.scored(split).labels),
-        f"{ours.record.label} and {theirs.record.label} were scored on different images, "
-        "so they cannot be compared.",
+def estimate(plus: Sequence[Sample], minus: Sequence[Sample] = ()) -> Estimate:
+    """The sum of some samples' means less the others'. All are scored on the same images."""
+    terms = [(1, each.compared) for each in plus] + [(-1, each.compared) for each in minus]
+    # Seeds and halves that picked for each other can share their luck: up to twice the variance.
+    widening = math.sqrt(2) if any(each.won_narrowly for _, each in terms) else 1.0
+    return replace(_interval(terms, widening), obstacle=_obstacle([*plus, *minus]))
+
+
+def best_of(samples: Sequence[Sample], *, worst: bool = False) -> Sample:
+    """What picking the best of several settings is worth, without selection bias.
+
+    The highest mean is partly luck, in its seeds and in its images. So each seed's answers on
+    each half of the images come from the setting that the other seeds prefer on the other half.
+    """
+    first, tables = samples[0], np.stack([each.table for each in samples])
+    seeds, images = np.arange(len(first.seeds)), np.arange(first.table.shape[1])
+    table, stalled = first.table.copy(), set()
+    for row, seed in enumerate(first.seeds):
+        pickers = tables[:, seeds != row] if len(seeds) > 1 else tables
+        for half in (images % 2 == 0, images % 2 == 1):
+            totals = pickers[:, :, ~half].sum(axis=(1, 2))
+            picked = samples[int(totals.argmin() if worst else totals.argmax())]
+            table[row, half] = picked.table[row, half]
+            stalled |= picked.stalled & {seed}
+    top, *rest = sorted(samples, key=lambda each: each.mean, reverse=not worst)
+    return Sample(
+        first.seeds,
+        table,
+        frozenset(stalled),
+        chose_the_epoch=any(each.chose_the_epoch for each in samples),
+        won_narrowly=any(estimate([top], [each]).verdict() == "too close to call" for each in rest),
     )
-    gains = _correct(first, split) - _correct(second, split)
-    return Estimate(float(gains.mean()), image_margin(gains))
 
 
-def _pictures(run: Run) -> str:
-    recipe = run.record.config
-    return recipe.own_data.pictures_hash if recipe.own_data else recipe.dataset
+def _obstacle(samples: Sequence[Sample]) -> str:
+    if any(len(each.seeds) < SEEDS_FOR_A_VERDICT for each in samples):
+        return TOO_FEW_SEEDS
+    return CHOSE_THE_EPOCH if any(each.chose_the_epoch for each in samples) else ""
 
 
-def generalisation_gap(runs: Sequence[Run]) -> Estimate:
-    """Training accuracy less test accuracy."""
-    gaps = [run.record.train_accuracy - run.record.test_accuracy for run in runs]
-    margin = max(image_margin(_correct(runs, "test")), training_margin([runs], [gaps]))
-    return Estimate(fmean(gaps), margin)
+def _interval(terms: Sequence[tuple[int, Sample]], widening: float = 1.0) -> Estimate:
+    """Seeds and images are crossed: every seed meets every image.
+
+    So a mean is uncertain through its seeds, through its images, and through the noise of one
+    seed on one image. The variance over seeds and the variance over images both hold that noise,
+    which must be counted once.
+    """
+    paired: dict[tuple[int, ...], Table] = defaultdict(lambda: np.zeros((1, 1)))
+    for sign, sample in terms:  # luck that two sides share through a seed cancels here
+        order = np.argsort(sample.seeds)
+        key = tuple(sorted(sample.seeds))
+        paired[key] = paired[key] + sign * sample.table[order]
+
+    seed_part = noise = 0.0
+    for table in (each for each in paired.values() if len(each) > 1):
+        its_noise = _noise_variance(table)
+        # Few seeds say little about their own variance, which Student's t allows for.
+        t = float(stdtrit(len(table) - 1, 0.975))
+        by_seed = float(table.mean(axis=1).var(ddof=1)) / len(table)
+        seed_part += max(t**2 * by_seed, Z_95**2 * its_noise)
+        noise += its_noise
+    shift, by_image = _over_images([term for term in terms if term[1].by_image])
+    margin = widening * math.sqrt(seed_part + Z_95**2 * max(0.0, by_image - noise))
+
+    value = sum(sign * sample.mean for sign, sample in terms)
+    low, high = min(value, value + shift - margin), max(value, value + shift + margin)
+    if all(sample.is_share for _, sample in terms):
+        least, most = _limits(terms)
+        low, high = max(low, least), min(high, most)
+    return Estimate(value, low, high)
 
 
-def training_margin(
-    groups: Sequence[Sequence[Run]], values: Sequence[Sequence[float]], epoch: int | None = None
-) -> float:
-    """The luck of training: the spread over seeds or, with one seed, the last epochs' swing."""
-    swings = [swing(runs[0], epoch) for runs in groups if _has_only_a_swing(runs)]
-    return max([seed_margin(*values), *swings])
-
-
-def _has_only_a_swing(runs: Sequence[Run]) -> bool:
-    return len(runs) == 1 and runs[0].record.config.hold_out
-
-
-def swing(run: Run, epoch: int | None = None) -> float:
-    return swing_of(run.record.history[:epoch])
-
-
-def swing_of(history: Sequence[Epoch]) -> float:
-    """The range of the last few validation scores: stopping a little earlier moves it this much."""
-    scores = [validated(each.val_accuracy) for each in history[-SWING_EPOCHS:]]
-    return max(scores) - min(scores)
-
-
-def seed_margin(*groups: Sequence[float]) -> float:
-    """The 95% margin of one group's mean, or of the gap between two means (Welch's method)."""
-    terms = [(variance(group) / len(group), len(group) - 1) for group in groups if len(group) > 1]
-    total = sum(term for term, _ in terms)
-    if total == 0:
+def _noise_variance(table: Table) -> float:
+    """The variance that the mean gets from what neither a seed nor an image explains."""
+    seeds, images = table.shape
+    if images == 1:
         return 0.0
-    freedom = total**2 / sum(term**2 / degrees for term, degrees in terms)
-    return float(stdtrit(freedom, 0.975)) * math.sqrt(total)
+    residuals = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
+    return float((residuals**2).sum() / ((seeds - 1) * (images - 1)) / table.size)
 
 
-def _correct(runs: Sequence[Run], split: ScoredSplit) -> NDArray[np.float64]:
-    """For each image, the share of the seeds that got it right."""
-    return np.asarray(np.mean([run.scored(split).correct for run in runs], axis=0))
+def _over_images(terms: Sequence[tuple[int, Sample]]) -> tuple[float, float]:
+    """How far to move the interval's middle, and the variance of the mean over images.
+
+    A few images that all went one way prove little. So we add made-up ones at both extremes:
+    two each for an accuracy (Agresti and Coull), and one each for a gap (Bonett and Price).
+    """
+    if not terms:
+        return 0.0, 0.0
+    scores = np.sum([sign * sample.table.mean(axis=0) for sign, sample in terms], axis=0)
+    least, most = _limits(terms)
+    padded = np.append(scores, [least, most])
+    weights = np.append(np.ones(len(scores)), [2 / (most - least)] * 2)
+    middle = np.average(padded, weights=weights)
+    variance = np.average((padded - middle) ** 2, weights=weights) / weights.sum()
+    return float(middle - scores.mean()), float(variance)
 
 
-def image_margin(values: NDArray[np.float64]) -> float:
-    if len(values) < 2:  # one image says nothing about the next
-        return 1.0
-    return Z_95 * float(values.std(ddof=1)) / math.sqrt(len(values))
+def _limits(terms: Sequence[tuple[int, Sample]]) -> tuple[int, int]:
+    return sum(min(sign, 0) for sign, _ in terms), sum(max(sign, 0) for sign, _ in terms)

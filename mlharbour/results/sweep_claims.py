@@ -2,18 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from scipy.special import ndtri
+import numpy as np
 
 from mlharbour.config import Sweep
 from mlharbour.config.checked import require
 from mlharbour.config.sweep import cell_label
-from mlharbour.results.claims import Finding, Statement, finding, weakest
-from mlharbour.results.statistics import Z_95, Estimate, image_margin
-from mlharbour.results.sweeps import CellResult, SweepRecord
-from mlharbour.wording import percent, points
+from mlharbour.results import evidence
+from mlharbour.results.claims import Statement
+from mlharbour.results.evidence import Finding
+from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT, Sample, Verdict, estimate
+from mlharbour.results.sweeps import CellResult, SweepRecord, picked
 
 
 @dataclass(frozen=True)
@@ -32,20 +33,23 @@ class SettingBeats(SweepClaim):
     those: Mapping[str, str] | None = None
 
     def judge(self, record: SweepRecord) -> Finding:
-        ours, *also_ours = record.ranked(self.these)
-        rivals = [each for each in record.ranked(self.those) if each not in (ours, *also_ours)]
+        ours = record.ranked(self.these)
+        rivals = [each for each in record.ranked(self.those) if each not in ours]
         require(bool(rivals), f"The claim {self.name!r} leaves no run to compare with.")
-        if outcome := _by_divergence(ours, rivals[0]):
+        if outcome := _by_divergence(ours[0], rivals[0]):
             return outcome
-        rivals = rivals[:1] if self.those else [each for each in rivals if not each.diverged]
-        lead, rival = weakest([(ours.lead_over(each), each) for each in rivals])
-        if record.is_ablation:  # the two share every other setting, so name only the change
-            ours, rival = (
-                replace(a, cell=a.changes_from(b)) for a, b in [(ours, rival), (rival, ours)]
-            )
-        return finding(
-            lead,
-            f"On validation, {_score(ours)} and {_score(rival)}: {points(abs(lead.value))} apart.",
+        if self.those is None:
+            leads = [
+                (estimate([picked(ours)], [each.accuracy]), each)
+                for each in rivals
+                if not each.diverged
+            ]
+            # Of many rivals one may win by luck, so only a fairly picked one reverses the claim.
+            if all(lead.verdict() != "reversed" for lead, _ in leads):
+                rivals = [evidence.weakest(leads)]
+        names = [_name(ours, rivals[0], record), _name(rivals, ours[0], record)]
+        return evidence.lead(
+            picked(ours), picked(rivals), f"{names[0]} {{}} against {names[1]} {{}} on validation"
         )
 
 
@@ -59,46 +63,55 @@ class MattersLess(SweepClaim):
 
     def judge(self, record: SweepRecord) -> Finding:
         sides = (self.these, self.those)
-        bests = [record.ranked(side)[0] for side in sides]
-        ends = [record.ranked({**side, **(self.at or {})})[-1] for side in sides]
-        if outcome := _by_divergence(*ends):
+        ends = [record.ranked({**side, **(self.at or {})}) for side in sides]
+        if outcome := _by_divergence(ends[0][-1], ends[1][-1]):
             return outcome
-        ours, theirs = (best.lead_over(end) for best, end in zip(bests, ends, strict=True))
+        our_best, their_best = (picked(record.ranked(side)) for side in sides)
+        # A seed that never learns is just what this claim is about, so it counts.
+        our_end, their_end = (
+            replace(picked(cells, worst=True), stalled=frozenset()) for cells in ends
+        )
         end = cell_label(self.at) if self.at else "the worst"
-        return finding(
-            Estimate(theirs.value - ours.value, ours.margin + theirs.margin),
-            f"From the best setting to {end}, validation accuracy falls by "
-            f"{points(ours.value)} with {cell_label(self.these)}, and by "
-            f"{points(theirs.value)} with {cell_label(self.those)}.",
+        return evidence.gap(
+            estimate([their_best, our_end], [their_end, our_best]),
+            their_best.compared.mean - their_end.mean,
+            f"From the best setting to {end}, a fall of {{}} with {cell_label(self.those)} "
+            f"against {{}} with {cell_label(self.these)}",
+            unit="",
         )
 
 
 @dataclass(frozen=True)
 class SeedsDiffer(SweepClaim):
-    """The best cell's seeds span more than luck in the choice of images could make them."""
+    """In the best cell, the seed that is best on some images beats the worst on the others."""
 
     def judge(self, record: SweepRecord) -> Finding:
-        trials = sorted(record.ranked()[0].finished, key=lambda trial: trial.val_accuracy)
-        require(len(trials) > 1, f"The claim {self.name!r} needs several seeds.")
-        worst, best = trials[0], trials[-1]
-        # These two are the furthest apart of many pairs, so the margin is widened to allow for it.
-        widening = -float(ndtri(0.025 / math.comb(len(trials), 2))) / Z_95
-        margin = widening * image_margin(best.correct - worst.correct)
-        return finding(
-            Estimate(best.val_accuracy - worst.val_accuracy, margin),
-            f"On validation, seed {best.seed} scores {percent(best.val_accuracy)} and "
-            f"seed {worst.seed} {percent(worst.val_accuracy)}.",
-        )
+        table = np.array([trial.correct for trial in record.ranked()[0].finished])
+        require(len(table) > 1, f"The claim {self.name!r} needs several seeds.")
+        picking, scoring = table[:, ::2].mean(axis=1), table[:, 1::2]
+        best, worst = (Sample((0,), scoring[[row]]) for row in (picking.argmax(), picking.argmin()))
+        # This is about two sets of weights and not about a recipe, so only the images vary.
+        lead = replace(estimate([best], [worst]), obstacle="")
+        line = "The best and worst seed on half of the images score {} and {} on the other half"
+        return evidence.gap(lead, best.mean, line)
+
+
+def _name(cells: Sequence[CellResult], other: CellResult, record: SweepRecord) -> str:
+    best = cells[0]
+    if not math.isclose(picked(cells).mean, best.accuracy.mean):
+        shared = {k: v for k, v in best.cell.items() if all(c.cell[k] == v for c in cells)}
+        return f"“{cell_label(shared)}”, tuned," if shared else "the best of the rest"
+    # In an ablation the two share every other setting, so name only the change.
+    return f"“{cell_label(best.changes_from(other)) if record.is_ablation else best.label}”"
 
 
 def _by_divergence(ours: CellResult, theirs: CellResult) -> Finding | None:
     """A cell that diverged has no mean to compare, and loses to one that did not."""
-    evidence = f"On validation, {_score(ours)} and {_score(theirs)}."
-    if ours.diverged:
-        return Finding("too close to call" if theirs.diverged else "reversed", evidence)
-    return Finding("holds", evidence) if theirs.diverged else None
-
-
-def _score(cell: CellResult) -> str:
-    outcome = cell.text if cell.diverged else f"scores {percent(cell.accuracy.value)}"
-    return f"“{cell.label}” {outcome}"
+    if not (ours.diverged or theirs.diverged):
+        return None
+    verdict: Verdict = "reversed" if ours.diverged else "holds"
+    if len(ours.trials) < SEEDS_FOR_A_VERDICT:
+        verdict = "unmeasured"
+    elif ours.diverged and theirs.diverged:
+        verdict = "too close to call"
+    return Finding(verdict, f"“{ours.label}” {ours.text}, and “{theirs.label}” {theirs.text}.")

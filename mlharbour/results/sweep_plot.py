@@ -26,14 +26,14 @@ def sweep_plot(record: SweepRecord) -> bytes:
 
 def _by_change(axes: Axes, cells: list[CellResult]) -> None:
     whole, *others = cells
-    rows = [whole, *sorted(others, key=lambda each: -each.accuracy.value)]
-    axes.axvline(whole.accuracy.value, color=INK, linewidth=1, linestyle="--")
+    rows = [whole, *sorted(others, key=lambda each: -each.mean)]
+    axes.axvline(whole.mean, color=INK, linewidth=1, linestyle="--")
     for row, each in enumerate(rows):
         style = series_style(0)
         scores = [trial.val_accuracy for trial in each.finished]
         axes.plot(scores, [row] * len(scores), ".", color=style["color"], alpha=0.4)
         if not each.diverged:
-            axes.plot(each.accuracy.value, row, **style)
+            axes.plot(each.mean, row, **style)
     labels = [
         cell_label(each.changes_from(whole)) + " (diverged)" * bool(each.diverged) for each in rows
     ]
@@ -48,7 +48,7 @@ def _by_seed(axes: Axes, cell: CellResult) -> None:
     scores = [trial.val_accuracy for trial in trials]
     axes.plot([trial.seed for trial in trials], scores, linestyle="", **series_style(0))
     if not cell.diverged:
-        axes.axhline(cell.accuracy.value, color=INK, linewidth=1, linestyle="--", label="Mean")
+        axes.axhline(cell.mean, color=INK, linewidth=1, linestyle="--", label="Mean")
         axes.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1))
     axes.set_xlabel("Seed")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -63,7 +63,7 @@ def _by_setting(axes: Axes, cells: list[CellResult]) -> None:
 
     for number, (label, line) in enumerate(lines.items()):
         style = series_style(number)
-        means = [float("nan") if each.diverged else each.accuracy.value for each in line]
+        means = [float("nan") if each.diverged else each.mean for each in line]
         axes.plot(means, label=label, **style)
         for place, each in enumerate(line):
             scores = [trial.val_accuracy for trial in each.finished]

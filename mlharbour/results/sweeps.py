@@ -1,12 +1,10 @@
 """What a sweep found. It holds no test score, so nothing can be ranked by one."""
 
 import base64
-import csv
-import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from statistics import fmean
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +14,7 @@ from mlharbour.config.checked import Checked, require
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.config.sweep import Cell, cell_label
 from mlharbour.results.record import FORMAT, Epoch, Provenance
-from mlharbour.results.statistics import (
-    Estimate,
-    image_margin,
-    mean_accuracy,
-    seed_margin,
-    swing_of,
-)
-from mlharbour.wording import percent
+from mlharbour.results.statistics import Sample, best_of, never_learned, per_seed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +31,7 @@ class Trial(Checked):
     val_accuracy: float
     val_images: int
     val_correct: str  # one bit for each validation image, in Base64
+    cross_fitted: bool = False  # with keep=best: those two are of answers that chose no epoch
     train_seconds: float
     provenance: Provenance
 
@@ -59,7 +51,7 @@ def pack_correct(correct: NDArray[np.bool_]) -> str:
     return base64.b64encode(np.packbits(correct).tobytes()).decode()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CellResult:
     """The seeds of one combination of settings."""
 
@@ -81,21 +73,28 @@ class CellResult:
     def finished(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.history]
 
+    @cached_property
+    def accuracy(self) -> Sample:
+        recipe = self.trials[0].config
+        guessing = 1 / recipe.facts.class_count
+        return Sample(
+            seeds=tuple(trial.seed for trial in self.trials),
+            table=np.array([trial.correct for trial in self.trials]),
+            stalled=frozenset(
+                trial.seed for trial in self.trials if never_learned(trial.train_accuracy, guessing)
+            ),
+            chose_the_epoch=recipe.keep == "best"
+            and not all(trial.cross_fitted for trial in self.finished),
+        )
+
     @property
-    def scores(self) -> list[float]:
-        return [trial.val_accuracy for trial in self.trials]
+    def mean(self) -> float:
+        return self.accuracy.learners().mean
 
     @property
     def train_accuracy(self) -> float:
-        return fmean(trial.train_accuracy for trial in self.trials)
-
-    @property
-    def correct(self) -> NDArray[np.float64]:
-        return np.asarray(np.mean([trial.correct for trial in self.trials], axis=0))
-
-    @property
-    def accuracy(self) -> Estimate:
-        return mean_accuracy(self.correct, self.scores)
+        figures = [trial.train_accuracy for trial in self.trials]
+        return per_seed(self.accuracy.seeds, figures, self.accuracy.stalled).learners().mean
 
     @property
     def text(self) -> str:
@@ -103,14 +102,10 @@ class CellResult:
             return f"diverged in {self.diverged} of {len(self.trials)}"
         return self.accuracy.text
 
-    def lead_over(self, other: "CellResult") -> Estimate:
-        """As `statistics.difference` does for experiments. Neither cell may have diverged."""
-        margins = [
-            image_margin(self.correct - other.correct),
-            seed_margin(self.scores, other.scores),
-            *(swing_of(each.trials[0].history) for each in (self, other) if len(each.trials) == 1),
-        ]
-        return Estimate(self.accuracy.value - other.accuracy.value, max(margins))
+
+def picked(cells: Sequence[CellResult], *, worst: bool = False) -> Sample:
+    """The best or the worst of the cells that never diverged, scored without selection bias."""
+    return best_of([each.accuracy for each in cells if not each.diverged], worst=worst)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +116,7 @@ class SweepRecord(Checked):
     numerics_version: int
     trials: tuple[Trial, ...]
 
-    @property
+    @cached_property
     def cells(self) -> list[CellResult]:
         """In the order of the grid."""
         groups: dict[str, list[Trial]] = {}
@@ -137,11 +132,14 @@ class SweepRecord(Checked):
         return all(len(each) == 1 for each in changes) and len(set().union(*changes)) > 1
 
     def ranked(self, where: Mapping[str, str] | None = None) -> list[CellResult]:
-        """The cells that have these settings, the best first. One that ever diverged comes last."""
+        """The cells that have these settings, the best first. One that ever diverged comes last.
+
+        Here a seed that never learned counts against its cell, since it may be the one you get.
+        """
         wanted = dict(where or {})
         cells = [each for each in self.cells if wanted.items() <= each.cell.items()]
         require(bool(cells), f"The sweep has no run with {cell_label(wanted)}.")
-        return sorted(cells, key=lambda each: (each.diverged, -each.accuracy.value))
+        return sorted(cells, key=lambda each: (each.diverged, -each.accuracy.mean))
 
     def staleness(self, sweep: Sweep) -> str | None:
         if self.numerics_version != NUMERICS_VERSION:
@@ -153,36 +151,3 @@ class SweepRecord(Checked):
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), separators=(",", ":")).encode() + b"\n"
-
-
-def ranking_rows(record: SweepRecord) -> list[list[str]]:
-    """A heading, then a row for each cell."""
-    best, *_ = ranked = record.ranked()
-    keys = ["Change"] if record.is_ablation else list(best.cell)
-    rows = [[*keys, "Validation", "Training", "Against the best"]]
-    for each in ranked:
-        settings = list(each.cell.values())
-        if record.is_ablation:
-            settings = [cell_label(each.changes_from(record.cells[0]))]
-        if each.diverged:
-            rows.append([*settings, each.text, "", ""])
-            continue
-        is_behind = best.lead_over(each).verdict() == "holds"
-        standing = "the best" if each is best else "behind" if is_behind else "too close to call"
-        rows.append([*settings, each.text, percent(each.train_accuracy), standing])
-    return rows
-
-
-def ranking_csv(record: SweepRecord) -> bytes:
-    """The ranking for a spreadsheet, with plain fractions. A cell that diverged has none."""
-    text = io.StringIO()
-    rows = csv.writer(text)
-    ranked = record.ranked()
-    rows.writerow(
-        [*ranked[0].cell, "val_accuracy", "margin", "train_accuracy", "seeds", "diverged"]
-    )
-    for each in ranked:
-        scores = [each.accuracy.value, each.accuracy.margin, each.train_accuracy]
-        shown = ["" if each.diverged else f"{score:.4f}" for score in scores]
-        rows.writerow([*each.cell.values(), *shown, len(each.trials), each.diverged])
-    return text.getvalue().encode()

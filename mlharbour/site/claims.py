@@ -28,12 +28,15 @@ def claim(page: Page, name: str, written_for: str | Sequence[str] = "holds") -> 
             f"verdict is {finding.verdict!r}. {finding.evidence} Rewrite the prose."
         )
     kind = finding.verdict.replace(" ", "-")
+    note = Markup("{} {}").format(finding.evidence, basis)
+    if command := page.course.command_for_a_verdict(cited):
+        note += Markup(" To measure it: {}").format(markup.code(command))
     return markup.division(
         f"claim claim--{kind}",
         Markup("<p><span><b>Claim:</b> {}.</span> {}</p>").format(
             cited.statement, markup.badge(finding.verdict, kind)
         ),
-        markup.note(f"{finding.evidence} {basis}"),
+        markup.note(note),
     )
 
 

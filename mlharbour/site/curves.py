@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from mlharbour.errors import named
 from mlharbour.results.plots import new_axes, png, series_style
 from mlharbour.results.record import Epoch, Record, validated
+from mlharbour.results.scores import learners
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 from mlharbour.wording import percent
@@ -24,7 +25,7 @@ Histories = Mapping[str, Sequence[Sequence[Epoch]]]  # for each line, a history 
 
 
 def curves(page: Page, *names: str, show: Sequence[str] = ("train_loss", "val_accuracy")) -> Markup:
-    histories = {name: [run.record.history for run in page.runs(name)] for name in names}
+    histories = {name: [run.record.history for run in learners(page.runs(name))] for name in names}
     return history_plots(page, histories, show)
 
 

@@ -5,11 +5,11 @@ from statistics import fmean
 from markupsafe import Markup
 
 from mlharbour.errors import HarbourError
-from mlharbour.results import statistics
-from mlharbour.results.comparison import accuracy_text, validation_text
+from mlharbour.results import scores
 from mlharbour.results.own import own_folders
 from mlharbour.results.record import Provenance, Record
 from mlharbour.results.run import Run, read_run
+from mlharbour.results.scores import accuracy_text, validation_text
 from mlharbour.site import markup
 from mlharbour.site.outputs import (
     confusion_table,
@@ -28,13 +28,13 @@ def published_table(page: Page) -> Markup:
     rows = []
     for runs in every_published(page):
         record = runs[0].record
-        train = statistics.train_accuracy(runs)
+        train = scores.train_accuracy(runs).learners().mean
         seconds = fmean(run.record.train_seconds for run in runs)
         rows.append(
             [
                 markup.link(f"#{_anchor(runs[0])}", record.experiment) + _looks_mark(record),
                 scale_badge(runs),
-                markup.sorts_by(statistics.accuracy(runs).value, accuracy_text(runs)),
+                markup.sorts_by(scores.accuracy(runs).score.value, accuracy_text(runs)),
                 markup.sorts_by(train, percent(train)),
                 markup.sorts_by(len(runs), str(len(runs))),
                 markup.sorts_by(record.parameters, f"{record.parameters:,}"),
@@ -82,7 +82,7 @@ def your_runs(page: Page) -> Markup:
         rows.append(
             [
                 markup.link(f"#{_anchor(run)}", record.label),
-                markup.sorts_by(record.val_accuracy or 0, validation_text(run)),
+                markup.sorts_by(_validation_score(run), validation_text(run)),
                 markup.sorts_by(record.train_accuracy, percent(record.train_accuracy)),
                 markup.sorts_by(record.config.epochs, str(record.config.epochs)),
                 markup.sorts_by(record.train_seconds, duration(record.train_seconds)),
@@ -105,14 +105,18 @@ def every_published(page: Page) -> list[list[Run]]:
     for experiment in course.experiments.values():
         shown = experiment.scale_for(course.shown_scale(experiment))
         for scale in experiment.published_scales:
-            if (scale == shown and not experiment.on_request) or course.published.has(
-                experiment, scale
-            ):
-                try:
+            try:
+                if scale == shown and not course.awaits(experiment):
                     groups.append(course.published.runs(experiment, scale))
-                except HarbourError as error:
-                    page.problems.append(str(error))
+                elif runs := course.published.fresh_runs(experiment, scale):
+                    groups.append(runs)
+            except HarbourError as error:
+                page.problems.append(str(error))
     return groups
+
+
+def _validation_score(run: Run) -> float:
+    return run.judged("validation").accuracy if run.record.config.hold_out else 0.0
 
 
 def _looks_mark(record: Record) -> str:

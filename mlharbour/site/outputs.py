@@ -1,16 +1,15 @@
 """Macros that show what one experiment printed, plotted and scored."""
 
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
 from mlharbour.config.checked import require
 from mlharbour.results import run as files
-from mlharbour.results.comparison import accuracy_text
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, ScoredSplit
-from mlharbour.results.statistics import accuracy, train_accuracy
+from mlharbour.results.scores import accuracy, learners, mean
+from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 from mlharbour.site import markup
 from mlharbour.site.curves import run_curves
 from mlharbour.site.page import Page
@@ -18,37 +17,32 @@ from mlharbour.wording import count, duration, percent, visible
 
 MOST_CLASSES_IN_A_TABLE = 30
 
+SCORES: dict[str, Callable[[Sequence[Run]], str]] = {
+    "Test accuracy": lambda runs: bold_score(runs),
+    "Validation accuracy": lambda runs: mean_validation(runs),
+    "Training accuracy": lambda runs: percent(mean(runs, lambda record: record.train_accuracy)),
+    "Test F1": lambda runs: f"{mean(runs, lambda record: record.test_macro_f1):.3f}",
+    "Training F1": lambda runs: f"{mean(runs, lambda record: record.train_macro_f1):.3f}",
+    "Parameters": lambda runs: f"{runs[0].record.parameters:,}",
+    "Epochs": lambda runs: str(runs[0].record.config.epochs),
+}
+
 
 def structure(page: Page, name: str) -> Markup:
-    return folded_structure(page.runs(name)[0])
+    return folded_structure(page.first_run(name))
 
 
 def training(page: Page, name: str) -> Markup:
-    return log_and_plots(page, page.runs(name)[0])
+    return log_and_plots(page, page.first_run(name))
 
 
 def scores(page: Page, name: str) -> Markup:
-    """Our scores, with the original's beside them if there are any."""
-    runs = page.runs(name)
-    record = runs[0].record
-    header = ["", Markup("Ours {}").format(scale_badge(runs))]
-    rows = [
-        ["Test accuracy", Markup("<b>{}</b>").format(accuracy_text(runs))],
-        ["Validation accuracy", mean_validation(runs)],
-        ["Training accuracy", percent(train_accuracy(runs))],
-        ["Test F1", f"{fmean(run.record.test_macro_f1 for run in runs):.3f}"],
-        ["Training F1", f"{fmean(run.record.train_macro_f1 for run in runs):.3f}"],
-        ["Parameters", f"{record.parameters:,}"],
-        ["Epochs", str(record.config.epochs)],
-    ]
-    small_print = Markup("Ours: {}, {}trained in {} on {}.").format(
-        count(len(runs), "seed"),
-        "the first " if len(runs) > 1 else "",
-        duration(record.train_seconds),
-        hardware(record.provenance),
-    )
-    if record.provenance.precision != "fp32":
-        small_print += " Training used 16-bit numbers, and scoring 32."
+    """Our scores, beside those at full size and the original's if there are any."""
+    groups = [runs for runs in (page.runs(name), page.full_size_runs(name)) if runs]
+    record = groups[0][0].record
+    header = ["", *(Markup("Ours {}").format(scale_badge(runs)) for runs in groups)]
+    rows = [[title, *map(cell, groups)] for title, cell in SCORES.items()]
+    small_print = Markup(" ").join(_how_trained(runs, len(groups) > 1) for runs in groups)
     if record.config.keep == "best":
         small_print += " The weights are from the epoch that was best on validation."
     references = page.course.references
@@ -66,8 +60,24 @@ def scores(page: Page, name: str) -> Markup:
     return markup.division("scores", markup.table(header, rows), markup.note(small_print))
 
 
+def _how_trained(runs: Sequence[Run], name_the_scale: bool) -> Markup:
+    record = learners(runs)[0].record
+    text = Markup("{}: {}, {}trained in {} on {}{}.").format(
+        f"At {record.scale} scale" if name_the_scale else "Ours",
+        count(len(runs), "seed"),
+        f"with seed {record.seed} " if len(runs) > 1 else "",
+        duration(record.train_seconds),
+        hardware(record.provenance),
+        "" if record.provenance.precision == "fp32" else " in 16-bit numbers",
+    )
+    if len(runs) < SEEDS_FOR_A_VERDICT:
+        command = markup.code(record.three_seeds_command)
+        text += Markup(" The luck of training is unmeasured: {} measures it.").format(command)
+    return text
+
+
 def confusion_matrix(page: Page, name: str) -> Markup:
-    return confusion_table(page.runs(name)[0], "test")
+    return confusion_table(page.first_run(name), "test")
 
 
 def confusion_table(run: Run, split: ScoredSplit) -> Markup:
@@ -129,7 +139,8 @@ def log_and_plots(page: Page, run: Run) -> Markup:
     return markup.division(
         "outputs",
         markup.folded(
-            f"The log of {count(last.epoch, 'epoch')}, at {run.record.scale} scale",
+            f"The log of {count(last.epoch, 'epoch')}, "
+            f"with seed {run.record.seed} at {run.record.scale} scale",
             markup.printed(run.text(files.LOG)),
         ),
         markup.division(
@@ -148,8 +159,18 @@ def log_and_plots(page: Page, run: Run) -> Markup:
     )
 
 
+def bold_score(runs: Sequence[Run]) -> Markup:
+    """The test accuracy, with any seeds that it leaves out on a line of their own."""
+    sample = accuracy(runs)
+    if not sample.stalled:
+        return Markup("<b>{}</b>").format(sample.text)
+    return Markup("<b>{}</b><br><small>{}</small>").format(sample.score_text, sample.stalled_text)
+
+
 def mean_validation(runs: Sequence[Run]) -> str:
-    return percent(accuracy(runs, "validation").value) if runs[0].record.config.hold_out else "none"
+    if not runs[0].record.config.hold_out:
+        return "none"
+    return percent(accuracy(runs, "validation").score.value)
 
 
 def scale_badge(runs: Sequence[Run]) -> Markup:

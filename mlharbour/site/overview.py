@@ -3,11 +3,11 @@
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
-from mlharbour.results import statistics
-from mlharbour.results.comparison import accuracy_text
+from mlharbour.results import scores
 from mlharbour.results.plots import BLUE, PURPLE, new_axes, png
+from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT, TOO_FEW_SEEDS
 from mlharbour.site import markup
-from mlharbour.site.outputs import mean_validation, scale_badge
+from mlharbour.site.outputs import bold_score, mean_validation, scale_badge
 from mlharbour.site.page import Page
 from mlharbour.wording import percent
 
@@ -16,15 +16,16 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
     figures = page.course.references.figures if theirs else {}
     cited = [figures[name] for name in names if name in figures]
     rows = []
-    for name in names:
-        runs, figure = page.runs(name), figures.get(name)
+    groups = [page.runs(name) for name in names]
+    for runs in groups:
         record = runs[0].record
+        name, figure = record.experiment, figures.get(record.experiment)
         rows.append(
             [
                 Markup("{} {}").format(name, scale_badge(runs)),
-                Markup("<b>{}</b>").format(accuracy_text(runs)),
+                bold_score(runs),
                 mean_validation(runs),
-                percent(statistics.train_accuracy(runs)),
+                percent(scores.train_accuracy(runs).learners().mean),
                 f"{record.parameters:,}",
                 str(record.config.epochs),
                 str(len(runs)),
@@ -35,19 +36,26 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
                 f"{'*' if figure.caveat else ''}{figure.test_percent:g}%" if figure else ""
             )
     header = ["Model", "Test", "Validation", "Training", "Parameters", "Epochs", "Seeds"]
+    full_size = [page.full_size_runs(name) for name in names]
+    if theirs and any(full_size):
+        header.append(Markup("Test {}").format(markup.badge("full", "full")))
+        for row, runs in zip(rows, full_size, strict=True):
+            row.insert(len(header) - 1, scores.accuracy_text(runs) if runs else "")
     if cited:
         header.append(Markup("Test {}").format(markup.badge("theirs", "theirs")))
     credits = {page.course.references.sources[figure.source].credit for figure in cited}
     caveats = " ".join(dict.fromkeys(f"*{each.caveat}" for each in cited if each.caveat))
     small_print = f"Theirs: {'; '.join(sorted(credits))}, at full size. {caveats}" if cited else ""
+    if any(len(runs) < SEEDS_FOR_A_VERDICT for runs in groups):
+        small_print = f"{TOO_FEW_SEEDS} {small_print}"
     return markup.division("scores", markup.table(header, rows), markup.note(small_print))
 
 
 def overview_plot(page: Page, *names: str) -> Markup:
     """A line from each model's test accuracy to its training accuracy: its length is the gap."""
     groups = [page.runs(name) for name in names]
-    test = [statistics.accuracy(runs).value for runs in groups]
-    train = [statistics.train_accuracy(runs) for runs in groups]
+    test = [scores.accuracy(runs).score.value for runs in groups]
+    train = [scores.train_accuracy(runs).learners().mean for runs in groups]
     rows = range(len(names))
 
     axes = new_axes(5.2, 1.1 + 0.42 * len(names))

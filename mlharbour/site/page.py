@@ -12,6 +12,7 @@ from mlharbour.config import Experiment, Scale
 from mlharbour.config.checked import require
 from mlharbour.course import Course
 from mlharbour.results.run import WEIGHTS, Run
+from mlharbour.results.scores import learners
 from mlharbour.site import markup
 from mlharbour.site.repository import Repository
 
@@ -49,6 +50,17 @@ class Page:
         """An experiment's published runs, at the scale that this page shows."""
         experiment = self.course.experiment(name)
         return self.course.published.runs(experiment, self.scale(experiment))
+
+    def first_run(self, name: str) -> Run:
+        """The one whose log and curves stand for the experiment: the first seed that learned."""
+        return learners(self.runs(name))[0]
+
+    def full_size_runs(self, name: str) -> list[Run]:
+        """Where this page shows laptop scale, whichever seeds exist at full size too."""
+        experiment = self.course.experiment(name)
+        if experiment.scale_for(self.scale(experiment)) == "full":
+            return []
+        return self.course.published.fresh_runs(experiment, "full")
 
     def run_with_weights(self, name: str) -> Run:
         run = self.runs(name)[0]

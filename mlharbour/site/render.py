@@ -40,6 +40,8 @@ from mlharbour.site.repository import Repository
 # Each takes the page first. docs/manual/lessons.md says what they do.
 MACROS: tuple[Callable[..., object], ...] = (
     values.value,
+    values.full_size,
+    values.target,
     values.lead,
     values.scale,
     values.is_trained,
@@ -65,6 +67,7 @@ MACROS: tuple[Callable[..., object], ...] = (
     diagrams.diagram,
     diagrams.block_diagram,
     sweeps.sweep,
+    sweeps.sweep_seeds,
     sweeps.sweep_curves,
     sweeps.sweep_command,
     sweeps.sweep_value,

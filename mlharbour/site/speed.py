@@ -1,7 +1,7 @@
 """Macros about speed: what `make bench` measured, and accuracy against compute."""
 
 from collections import defaultdict
-from statistics import fmean, median
+from statistics import median
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,11 +10,11 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from mlharbour.config.checked import require
 from mlharbour.results.benchmarks import BenchmarkRecord, benchmark_path
 from mlharbour.results.plots import INK, new_axes, png, series_style
-from mlharbour.results.statistics import accuracy
+from mlharbour.results.scores import accuracy, mean
 from mlharbour.results.stored import read_stored
 from mlharbour.site import markup
 from mlharbour.site.listings import every_published
-from mlharbour.site.outputs import hardware
+from mlharbour.site.outputs import bold_score, hardware
 from mlharbour.site.page import Page
 from mlharbour.wording import count, duration, percent, tflop
 
@@ -51,12 +51,12 @@ def speedrun_table(page: Page, *names: str) -> Markup:
     rows, setups = [], []
     for runs in map(page.runs, names):
         records = [run.record for run in runs]
-        record, score = records[0], accuracy(runs)
+        record = records[0]
         rows.append(
             [
                 record.experiment,
-                Markup("<b>{:.2%}</b> ± {:.1f}").format(score.value, 100 * score.margin),
-                f"{fmean(each.plain_test_accuracy or each.test_accuracy for each in records):.2%}",
+                bold_score(runs),
+                percent(mean(runs, lambda each: each.plain_test_accuracy or each.test_accuracy)),
                 tflop(record.train_flops),
                 tflop(record.optimizer_flops),
                 duration(median(each.train_seconds for each in records)),
@@ -119,7 +119,8 @@ def _marks(page: Page) -> dict[str, list[_Mark]]:
             lesson = next(
                 key for key, each in course.lessons.items() if experiment in each.experiments
             )
-            mark = _Mark(record.experiment, record.train_flops, accuracy(runs).value, record.scale)
+            score = accuracy(runs).score.value
+            mark = _Mark(record.experiment, record.train_flops, score, record.scale)
             marks[lesson.replace("_", " ")].append(mark)
     for name, each in course.references.speed_records.items():
         marks["theirs"].append(_Mark(name, each.tflop * 1e12, each.test_percent / 100, "theirs"))

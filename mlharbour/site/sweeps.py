@@ -10,8 +10,9 @@ from markupsafe import Markup
 from mlharbour.config.checked import require
 from mlharbour.errors import unknown
 from mlharbour.results import sweep_plot
-from mlharbour.results.statistics import image_margin, seed_margin
-from mlharbour.results.sweeps import CellResult, SweepRecord, ranking_rows
+from mlharbour.results.ranking import ranking_note, ranking_rows
+from mlharbour.results.statistics import Sample, estimate
+from mlharbour.results.sweeps import CellResult, SweepRecord, picked
 from mlharbour.site import markup
 from mlharbour.site.curves import history_plots
 from mlharbour.site.outputs import hardware
@@ -31,8 +32,7 @@ def sweep(page: Page, name: str) -> Markup:
     heading, *rows = ranking_rows(record)
     how = Markup(
         "{} at {} scale, {} on {} images, on {} in {}. "
-        "The ± allows for the seeds. A few that disagree make it very wide, so that even a low "
-        "mean can be too close to call. Every run is in {}, which this command writes:"
+        "{} Every run is in {}, which this command writes:"
     ).format(
         record.experiment,
         record.scale,
@@ -40,6 +40,7 @@ def sweep(page: Page, name: str) -> Markup:
         _FIELDS["train_images"](best),
         hardware(first.provenance),
         f"{first.provenance.precision[-2:]}-bit numbers",
+        ranking_note(record),
         markup.link(page.url(page.course.studies.path(declared)), "its record"),
     )
     return markup.division(
@@ -49,11 +50,16 @@ def sweep(page: Page, name: str) -> Markup:
         ),
         markup.folded(
             f"The figures of these {count(len(record.trials), 'run')}, and how to repeat them",
-            markup.table(heading, rows, text_columns=len(heading) - 3)
+            markup.table(heading, rows, text_columns=heading.index("Validation"))
             + markup.note(how)
             + markup.printed(f"mlharbour sweep {name} --precision {first.provenance.precision}"),
         ),
     )
+
+
+def sweep_seeds(page: Page, name: str) -> str:
+    """Each seed's validation accuracy in the best cell, from the lowest to the highest."""
+    return ", ".join(map(percent, sorted(_record(page, name).ranked()[0].accuracy.by_seed)))
 
 
 def sweep_curves(page: Page, name: str, show: Sequence[str] = ("val_accuracy",)) -> Markup:
@@ -80,13 +86,14 @@ def sweep_command(page: Page, name: str) -> str:
 
 def sweep_value(page: Page, name: str, field: str, **settings: str) -> str:
     """One figure of the best cell that has these settings. A grid's key gives that cell's value."""
-    cell = _record(page, name).ranked(settings)[0]
+    cells = _record(page, name).ranked(settings)
+    cell = cells[0]
     if field in cell.cell:
         return cell.cell[field]
-    if field not in _FIELDS:
-        raise unknown("field", field, [*_FIELDS, *cell.cell])
+    if field not in _FIELDS | _SCORES:
+        raise unknown("field", field, [*_FIELDS, *_SCORES, *cell.cell])
     require(not cell.diverged, f"{cell.label} diverged, so it has no {field}.")
-    return _FIELDS[field](cell)
+    return _SCORES[field](picked(cells)) if field in _SCORES else _FIELDS[field](cell)
 
 
 def _record(page: Page, name: str) -> SweepRecord:
@@ -95,10 +102,9 @@ def _record(page: Page, name: str) -> SweepRecord:
 
 def _pairs_that_differ(cell: CellResult) -> str:
     """How many pairs of seeds a test on the images alone would take for different models."""
-    pairs = list(combinations(cell.trials, 2))
-    flagged = sum(
-        abs(a.val_accuracy - b.val_accuracy) > image_margin(a.correct - b.correct) for a, b in pairs
-    )
+    seeds = [Sample((0,), trial.correct[None]) for trial in cell.trials]
+    pairs = [estimate([a], [b]) for a, b in combinations(seeds, 2)]
+    flagged = sum(not each.low <= 0 <= each.high for each in pairs)
     return f"{flagged} of the {len(pairs)} pairs"
 
 
@@ -107,17 +113,21 @@ def _train_images(cell: CellResult) -> str:
     return f"{images:,}" if images else "all the"
 
 
+# The best of several cells is picked on other seeds and images than those that score it.
+_SCORES: dict[str, Callable[[Sample], str]] = {
+    "val_accuracy": lambda sample: percent(sample.score.value),
+    "mean_and_margin": lambda sample: sample.text,
+}
 _FIELDS: dict[str, Callable[[CellResult], str]] = {
-    "val_accuracy": lambda cell: percent(cell.accuracy.value),
     "train_accuracy": lambda cell: percent(cell.train_accuracy),
-    "mean_and_margin": lambda cell: cell.text,
-    "best_seed": lambda cell: percent(max(cell.scores)),
-    "worst_seed": lambda cell: percent(min(cell.scores)),
-    "span": lambda cell: f"from {percent(min(cell.scores))} to {percent(max(cell.scores))}",
-    "range": lambda cell: points(max(cell.scores) - min(cell.scores)),
-    "seed_margin": lambda cell: points(seed_margin(cell.scores)),
+    "best_seed": lambda cell: percent(max(cell.accuracy.by_seed)),
+    "worst_seed": lambda cell: percent(min(cell.accuracy.by_seed)),
+    "span": lambda cell: (
+        f"from {percent(min(cell.accuracy.by_seed))} to {percent(max(cell.accuracy.by_seed))}"
+    ),
+    "range": lambda cell: points(max(cell.accuracy.by_seed) - min(cell.accuracy.by_seed)),
     "batch_size": lambda cell: str(cell.trials[0].config.batch_size),
-    "deviation": lambda cell: points(stdev(cell.scores)),
+    "deviation": lambda cell: points(stdev(cell.accuracy.by_seed)),
     "pairs_that_differ": _pairs_that_differ,
     "seeds": lambda cell: str(len(cell.trials)),
     "epochs": lambda cell: str(cell.trials[0].config.epochs),

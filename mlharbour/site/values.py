@@ -1,14 +1,13 @@
 """Macros that put one figure into a sentence."""
 
 from collections.abc import Callable, Sequence
-from statistics import fmean
 
 import numpy as np
 
 from mlharbour.errors import named
 from mlharbour.results.record import Record, validated
 from mlharbour.results.run import Run
-from mlharbour.results.statistics import difference, swing
+from mlharbour.results.scores import accuracy, accuracy_text, difference, learners, mean
 from mlharbour.site.page import Page
 from mlharbour.wording import duration, percent, points, tflop
 
@@ -16,7 +15,7 @@ Field = Callable[[Sequence[Run]], str]
 
 
 def _mean(number: Callable[[Record], float], written: Callable[[float], str]) -> Field:
-    return lambda runs: written(fmean(number(run.record) for run in runs))
+    return lambda runs: written(mean(runs, number))
 
 
 def _whole(number: float) -> str:
@@ -28,7 +27,7 @@ def _loss(number: float) -> str:
 
 
 def _worst_confusion(runs: Sequence[Run]) -> str:
-    record = runs[0].record
+    record = learners(runs)[0].record
     mistakes = np.array(record.confusion_matrix)
     np.fill_diagonal(mistakes, 0)
     true, predicted = np.unravel_index(mistakes.argmax(), mistakes.shape)
@@ -50,7 +49,7 @@ def _lowest_late_score(runs: Sequence[Run]) -> str:
 
 FIELDS: dict[str, Field] = {
     "train_accuracy": _mean(lambda record: record.train_accuracy, percent),
-    "val_accuracy": _mean(lambda record: validated(record.val_accuracy), percent),
+    "val_accuracy": lambda runs: percent(accuracy(runs, "validation").score.value),
     "test_accuracy": _mean(lambda record: record.test_accuracy, percent),
     "exact_test_accuracy": lambda runs: f"{runs[0].record.test_accuracy:.2%}",
     "gap": _mean(lambda record: record.train_accuracy - record.test_accuracy, points),
@@ -58,7 +57,8 @@ FIELDS: dict[str, Field] = {
         lambda record: (1 - record.test_accuracy) * record.images["test"], _whole
     ),
     "lowest_late_val_accuracy": _lowest_late_score,
-    "swing": lambda runs: points(swing(runs[0])),
+    "score": accuracy_text,
+    "stalled": lambda runs: accuracy(runs).stalled_text if accuracy(runs).stalled else "",
     "first_train_loss": _mean(lambda record: record.history[0].train_loss, _loss),
     "parameters": _mean(lambda record: record.parameters, _whole),
     "epochs": _mean(lambda record: record.config.epochs, _whole),
@@ -79,6 +79,19 @@ FIELDS: dict[str, Field] = {
 def value(page: Page, name: str, field: str) -> str:
     """One field of an experiment's record. With several seeds, a number is their mean."""
     return named("field", field, FIELDS)(page.runs(name))
+
+
+def full_size(page: Page, name: str, field: str = "test_accuracy") -> str:
+    """As `value`, for the full-size runs beside a laptop one. Empty if there are none."""
+    read, runs = named("field", field, FIELDS), page.full_size_runs(name)
+    return read(runs) if runs else ""
+
+
+def target(page: Page, name: str, accuracy_wanted: float) -> str:
+    """Whether the mean test accuracy met an aim of ours, which is no claim about networks."""
+    score = accuracy(page.runs(name)).score.value
+    outcome = "meets" if round(score, 9) >= accuracy_wanted else "misses"
+    return f"{percent(score)}, which {outcome} the target of {100 * accuracy_wanted:g}%"
 
 
 def lead(page: Page, name: str, rival: str) -> str:

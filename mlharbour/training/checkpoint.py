@@ -40,7 +40,7 @@ def save_checkpoint(path: Path, trainer: Trainer, so_far: SoFar) -> None:
     state = {
         "recipe": asdict(trainer.recipe),
         "model": trainer.model.state_dict(),
-        "best": trainer.best,
+        **trainer.best.state_dict(),
         **{name: optimizer.state_dict() for name, optimizer in _optimizers(trainer)},
         "so_far": asdict(so_far),
     }
@@ -70,7 +70,8 @@ def restore_checkpoint(path: Path, trainer: Trainer) -> SoFar:
         raise HarbourError(damaged) from error
     require_same_recipe(from_dict(Recipe, state["recipe"]), trainer.recipe, path)
     trainer.model.load_state_dict(state["model"])
-    trainer.best = state["best"] if trainer.recipe.keep == "best" else {}
+    if trainer.recipe.keep == "best":
+        trainer.best.load_state_dict(state)
     for name, optimizer in _optimizers(trainer):
         load_state(optimizer, state[name])
     return from_dict(SoFar, state["so_far"])

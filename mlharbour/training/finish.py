@@ -14,7 +14,7 @@ from mlharbour.results import run as files
 from mlharbour.results.metrics import Predictions
 from mlharbour.results.plots import accuracy_plot, loss_plot
 from mlharbour.results.record import FORMAT, Record
-from mlharbour.results.run import Run, ScoredSplit, pack_predictions, write_run
+from mlharbour.results.run import Answers, Run, pack_predictions, write_run
 from mlharbour.training.checkpoint import SoFar
 from mlharbour.training.describe import (
     flops_per_image,
@@ -33,9 +33,11 @@ def record_run(job: Job, trainer: Trainer, so_far: SoFar, folder: Path) -> Run:
     model, has_looks = trainer.model, recipe.test_looks != "one"
     judge = as_scored(model, recipe)
     train, test = _answers(model, trainer.train), _answers(judge, trainer.test)
-    scored: dict[ScoredSplit, Predictions] = {"test": test}
+    scored: dict[Answers, Predictions] = {"test": test}
     if recipe.hold_out:
         scored["validation"] = _answers(judge, trainer.validation)
+    if (answers := trainer.best.cross_fitted) is not None:
+        scored["cross_fitted"] = Predictions(scored["validation"].labels, answers)
     class_count = len(splits.classes)
     record = Record(
         experiment=job.experiment.name,

@@ -56,9 +56,10 @@ def _finished(cell: Cell, run: Run) -> Trial:
         data_hash=record.data_hash,
         history=record.history,
         train_accuracy=record.train_accuracy,
-        val_accuracy=run.scored("validation").accuracy,
+        val_accuracy=run.judged("validation").accuracy,
         val_images=record.images["validation"],
-        val_correct=pack_correct(run.scored("validation").correct),
+        val_correct=pack_correct(run.judged("validation").correct),
+        cross_fitted="cross_fitted" in run.predictions,
         train_seconds=record.train_seconds,
         provenance=record.provenance,
     )

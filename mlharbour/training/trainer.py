@@ -1,6 +1,5 @@
 """A model, its optimisers and its data, trained one epoch at a time."""
 
-import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,13 +10,16 @@ from mlharbour.config import Recipe
 from mlharbour.data.batches import Batch, Batches
 from mlharbour.data.splits import Splits
 from mlharbour.models.speed_net import Whitening
+from mlharbour.results.metrics import Predictions
 from mlharbour.results.record import Epoch, best_epoch
+from mlharbour.training.best_epoch import BestEpoch
 from mlharbour.training.build import build_model
 from mlharbour.training.loop import DivergedError, evaluate, train_one_epoch
 from mlharbour.training.optimizers import build_optimizers
 from mlharbour.training.schedule import scheduled
 from mlharbour.training.speedups import Speedups, choose_speedups, memory_layout
 from mlharbour.training.step import GraphedStep, eager_step
+from mlharbour.training.views import as_scored
 
 WHITENING_IMAGES = 2_000
 
@@ -49,7 +51,7 @@ class Trainer:
         for layer in self.model.modules():
             if isinstance(layer, Whitening):
                 layer.fit(self.train.sample(WHITENING_IMAGES))
-        self.best: dict[str, torch.Tensor] = {}  # the weights to end with, if not the last ones
+        self.best = BestEpoch()
         self.optimizers = build_optimizers(recipe, self.model, speedups)
         self.step = eager_step(
             self.model, self.optimizers, bf16=speedups.bf16, label_smoothing=recipe.label_smoothing
@@ -84,6 +86,8 @@ class Trainer:
                 f"{error} of epoch {epoch}, so the run stopped and nothing was recorded. "
                 f"The usual cause is too high a learning rate: lr is {self.recipe.optimizer.lr:g}."
             ) from None
+        if self.recipe.keep == "best":
+            self.best.cross_fit(score.predictions, lambda: self._as_scored(score.predictions))
         return Epoch(
             epoch=epoch,
             train_loss=train.loss,
@@ -94,12 +98,20 @@ class Trainer:
 
     def remember_if_best(self, history: Sequence[Epoch]) -> None:
         if self.recipe.keep == "best" and best_epoch(history) == history[-1]:
-            self.best = copy.deepcopy(self.model.state_dict())  # or training would overwrite it
+            self.best.keep(self.model)
 
     def finish(self) -> None:
         """Leave in the model the weights that the recipe keeps."""
         if self.recipe.keep == "best":
-            self.model.load_state_dict(self.best)
+            self.model.load_state_dict(self.best.weights)
+
+    def _as_scored(self, plain: Predictions) -> Predictions:
+        judge = as_scored(self.model, self.recipe)
+        return (
+            plain
+            if judge is self.model
+            else evaluate(judge, self.validation.in_order()).predictions
+        )
 
     def _seeds(self, epoch: int) -> list[int]:
         return [int(n) for n in np.random.SeedSequence([self.seed, epoch]).generate_state(3)]
