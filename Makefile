@@ -43,10 +43,10 @@ else
 	$(RUN) -m mlharbour check
 endif
 
-experiments: setup ## train and publish what is missing or stale (FORCE=1, ONLY=tutorial, SCALE=full, MINUTES=30, PRECISION=bf16, RAY=host:port)
+experiments: setup ## train and publish what is missing or stale (FORCE=1, ONLY=tutorial, SCALE=full, MINUTES=30, JOBS=2, PRECISION=bf16, RAY=host:port)
 	@$(RUN) -m mlharbour experiments $(ONLY) $(if $(SCALE),--scale $(SCALE)) \
 		$(if $(filter-out 0,$(FORCE)),--force) $(if $(MINUTES),--max-minutes $(MINUTES)) \
-		$(if $(PRECISION),--precision $(PRECISION)) $(if $(RAY),--ray $(RAY))
+		$(if $(PRECISION),--precision $(PRECISION)) $(if $(JOBS),--jobs $(JOBS)) $(if $(RAY),--ray $(RAY))
 	@$(MAKE) --no-print-directory assets
 	@$(RUN) scripts/update_readme.py
 

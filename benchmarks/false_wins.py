@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlharbour.common.files import write_file
 from mlharbour.course import Course
-from mlharbour.files import write_file
 from mlharbour.results.statistics import Estimate, Sample, best_of, estimate
 
 REPEATS = 2_000

@@ -16,7 +16,7 @@ from PIL import Image
 
 from mlharbour.course import Course
 from mlharbour.data.folder.dataset import read_folder
-from mlharbour.training.provenance import cpu_name
+from mlharbour.workflow.provenance import cpu_name
 
 SIZES = (10_000, 100_000)
 

@@ -9,7 +9,7 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 from mlharbour.course import Course
-from mlharbour.training.provenance import cpu_name
+from mlharbour.workflow.provenance import cpu_name
 
 TIME_EACH_MODEL = """async () => {
   const { catalogue, titleOf } = await import("../js/playground/catalogue.js");

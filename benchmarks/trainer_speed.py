@@ -15,21 +15,20 @@ import typer
 from torch.utils.data import DataLoader, Subset
 from torchvision import datasets, transforms
 
+from mlharbour.common.files import write_file
 from mlharbour.config import Recipe
 from mlharbour.course import Course
 from mlharbour.data.loading import splits_of
 from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Splits
-from mlharbour.files import write_file
+from mlharbour.inspection.facts import ModelFacts
 from mlharbour.results.benchmarks import BARE, TEXTBOOK, BenchmarkRecord, Race, benchmark_path
 from mlharbour.results.stored import stored_bytes
-from mlharbour.training.describe import flops_per_image
+from mlharbour.training.build import build_trainer
 from mlharbour.training.device import choose_device
-from mlharbour.training.loop import evaluate
-from mlharbour.training.provenance import code_version, provenance
 from mlharbour.training.speedups import Speedups, choose_speedups
-from mlharbour.training.step import eager_step
-from mlharbour.training.trainer import Trainer
+from mlharbour.training.trainer import eager_step, evaluate
+from mlharbour.workflow.provenance import code_version, provenance
 
 Loop = Callable[[], object]  # one epoch of training, and its validation
 
@@ -74,7 +73,7 @@ def textbook(course: Course, recipe: Recipe, splits: Splits, device: torch.devic
             (False, plain, len(splits.validation)),
         ]
     )
-    trainer = Trainer(recipe, splits, 0, device, Speedups())
+    trainer = build_trainer(recipe, splits, 0, device, Speedups())
 
     def epoch() -> None:
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=True):  # as PyTorch comes
@@ -86,8 +85,8 @@ def textbook(course: Course, recipe: Recipe, splits: Splits, device: torch.devic
 
 def bare(recipe: Recipe, splits: Splits, device: torch.device) -> Loop:
     """With no data to prepare and no score to keep, this is as fast as plain steps can go."""
-    trainer = Trainer(recipe, splits, 0, device, Speedups(channels_last=True))
-    train, validation = list(trainer.start_epoch(1)), list(trainer.validation.in_order())
+    trainer = build_trainer(recipe, splits, 0, device, Speedups(channels_last=True))
+    train, validation = list(trainer.start_epoch(1)), list(trainer.data.validation.in_order())
 
     def epoch() -> None:
         trainer.model.train()
@@ -101,7 +100,7 @@ def bare(recipe: Recipe, splits: Splits, device: torch.device) -> Loop:
 def ours(
     recipe: Recipe, splits: Splits, device: torch.device, speedups: Speedups, compiled: bool = False
 ) -> Loop:
-    trainer = Trainer(recipe, splits, 0, device, speedups)
+    trainer = build_trainer(recipe, splits, 0, device, speedups)
     if compiled:
         model: torch.nn.Module = torch.compile(trainer.model)  # type: ignore[assignment]
         trainer.step = eager_step(model, trainer.optimizers, bf16=speedups.bf16)
@@ -127,7 +126,7 @@ def race(course: Course, name: str, device: torch.device, rounds: int, compiled:
             started = perf_counter()
             epoch()  # it ends by reading a score, so a GPU has finished too
             seconds[loop].append(round(perf_counter() - started, 4))
-    default = choose_speedups(device, "auto", flops_per_image(recipe))
+    default = choose_speedups(device, "auto", ModelFacts(recipe))
     return Race(
         train_images=images,
         val_images=len(splits.validation),
@@ -147,8 +146,8 @@ def main(device: str = "auto", rounds: int = 5, compiled: bool = False) -> None:
             speed = f"{median(speeds):5.2f}x ({min(speeds):.2f} to {max(speeds):.2f})"
             note = "  the trainer's default" if loop == result.default else ""
             print(f"  {loop:<32}{median(times):7.3f}  {speed}{note}", flush=True)
-    speedups, code = choose_speedups(chosen, "auto"), code_version(course.root)
-    setup = provenance(chosen, torch.channels_last, speedups, code)
+    speedups = choose_speedups(chosen, "auto", ModelFacts(course.experiment("baseline")))
+    setup = provenance(chosen, speedups, code_version(course.root))
     path = benchmark_path(course.docs, chosen.type)
     path.parent.mkdir(exist_ok=True)
     write_file(path, stored_bytes(BenchmarkRecord(races=races, provenance=setup)))

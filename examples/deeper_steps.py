@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from mlharbour.config.schedules import one_cycle
 from mlharbour.data.augment import crop, mix_up
 from mlharbour.models.mnist_cnn import mnist_cnn
-from mlharbour.training.schedule import one_cycle
 from torch import Tensor, nn
 from torchvision import datasets
 

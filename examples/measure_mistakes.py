@@ -12,8 +12,8 @@ from mlharbour.data.loading import splits_of
 from mlharbour.results.measurements import Figures
 from mlharbour.results.record import validated
 from mlharbour.results.run import Run
-from mlharbour.training.build import load_model
-from mlharbour.training.trainer import Trainer
+from mlharbour.training.build import build_trainer
+from mlharbour.workflow.weights import load_model
 from torch import Tensor
 from torchvision import transforms
 
@@ -90,11 +90,11 @@ def picking(recipe: Recipe) -> Figures:
     splits = splits_of(recipe)
     figures: dict[str, list[float]] = defaultdict(list)
     for seed in range(PICKING_SEEDS):
-        trainer, validation, rows = Trainer(recipe, splits, seed, CPU), [], []
+        trainer, validation, rows = build_trainer(recipe, splits, seed, CPU), [], []
         for epoch in range(1, recipe.epochs + 1):
             validation.append(validated(trainer.run_epoch(epoch).val_accuracy))
             logits, labels = mistakes.answers(
-                trainer.model, trainer.test.in_order()
+                trainer.model, trainer.data.test.in_order()
             )
             rows.append(logits.argmax(dim=1) == labels)
         correct = torch.stack(rows).double()  # epochs x test images

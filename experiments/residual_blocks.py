@@ -5,6 +5,7 @@ from dataclasses import replace
 from mlharbour.config import Experiment, Optimizer, ResNet, TwoBlocks
 from mlharbour.course import Lesson
 from mlharbour.results.claims import Beats, FitsBetter, Reaches
+from mlharbour.results.measurements import Exceeds, Measurement
 
 residual_identity = Experiment(
     name="residual-identity",
@@ -44,6 +45,12 @@ deep_residual = replace(shallow_residual, name="deep-residual", model=ResNet(blo
 
 deep_plain = replace(shallow_residual, name="deep-plain", model=ResNet(blocks=7, shortcuts=False))
 
+running_averages = Measurement(
+    name="running-averages",
+    script="examples/measure_running_averages.py",
+    inputs=(residual_identity, shallow_plain, shallow_residual),
+)
+
 lesson = Lesson(
     experiments=[
         residual_identity,
@@ -53,7 +60,22 @@ lesson = Lesson(
         deep_plain,
         deep_residual,
     ],
+    measurements=[running_averages],
     claims=[
+        Exceeds(
+            "stale-averages-cause-lurches",
+            "With fresh averages, the identity network's epochs score higher",
+            running_averages,
+            higher="identity, fresh",
+            lower="identity, running",
+        ),
+        Exceeds(
+            "stale-averages-hide-progress",
+            "At a constant rate, fresh averages raise the shallow ResNet's score",
+            running_averages,
+            higher="shallow-residual, fresh",
+            lower="shallow-residual, running",
+        ),
         # These two targets are a point below the scores of the notebook that the models come from.
         Reaches(
             "identity-repeats",

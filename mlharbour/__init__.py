@@ -3,16 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mlharbour.errors import HarbourError
+from mlharbour.common.errors import HarbourError
 
 if TYPE_CHECKING:
-    from mlharbour.api import load, train
+    from mlharbour.api import check, compare, download, experiments, init, load, runs, sweep, train
 
-__all__ = ["HarbourError", "load", "train"]
+__all__ = [
+    "HarbourError",
+    "check",
+    "compare",
+    "download",
+    "experiments",
+    "init",
+    "load",
+    "runs",
+    "sweep",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:
     """These need torch, which takes seconds to import, so they are fetched when first used."""
-    if name in ("load", "train"):
+    if name in __all__:
         return getattr(import_module("mlharbour.api"), name)
     raise AttributeError(f"module 'mlharbour' has no attribute {name!r}")

@@ -1,63 +1,188 @@
-"""`mlharbour.train` and `mlharbour.load`. docs/manual/python.md describes them."""
+"""What the commands do, from Python. docs/manual/python.md describes each function."""
 
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
+from mlharbour.common.console import note
 from mlharbour.config import Experiment
+from mlharbour.config.checked import is_plain, require
 from mlharbour.config.experiment import parse_scale
-from mlharbour.config.job import Job
-from mlharbour.config.overrides import parse_overrides
+from mlharbour.config.own import OwnModel
 from mlharbour.course import Course
-from mlharbour.data.folder.dataset import read_folder
-from mlharbour.finding import run_with_weights
-from mlharbour.prediction import Classifier, PathLike
-from mlharbour.training.device import choose_device
-from mlharbour.training.provenance import code_version
-from mlharbour.training.runner import Runner
-from mlharbour.training.speedups import parse_precision
+from mlharbour.results.own import own_runs
+from mlharbour.results.run import Run, read_run
+from mlharbour.results.statistics import Verdict
+from mlharbour.workflow import compare as comparing
+from mlharbour.workflow.check import check_course
+from mlharbour.workflow.datasets import download_datasets
+from mlharbour.workflow.experiments import update_records
+from mlharbour.workflow.init import copy_course
+from mlharbour.workflow.lookup import run_with_weights
+from mlharbour.workflow.prediction import Classifier, PathLike
+from mlharbour.workflow.run import run_experiments
+from mlharbour.workflow.setup import Setup
+from mlharbour.workflow.sweep import SweepResult, run_sweep
 
 
 def train(
     experiment: str | Experiment,
     *,
+    model: object = None,
     data: PathLike | None = None,
     image_size: int | None = None,
     seed: int | None = None,
+    seeds: Sequence[int] | None = None,
     scale: str | None = None,
-    device: str = "auto",
-    precision: str = "auto",
-    out: PathLike | None = None,
-    **settings: object,
-) -> Classifier:
-    """Train or resume, as `mlharbour run` does. `settings` are the keys of its `--set`."""
-    course = Course.find()
-    if isinstance(experiment, str):
-        experiment = course.experiment(experiment)
-    overrides = parse_overrides(f"{key}={_written(value)}" for key, value in settings.items())
-    side = experiment.image_side(image_size, has_own_data=data is not None)
-    runner = Runner(
-        code=code_version(course.root),
-        out=course.runs_folder(None if out is None else Path(out).expanduser()),
-        device=choose_device(device),
-        precision=parse_precision(precision),
+    quick: bool = False,
+    publish: bool = False,
+    force: bool = False,
+    **settings: Any,
+) -> Any:
+    """Train or resume. Gives a `Classifier` or, with `seeds`, a list of them."""
+    course, setup = Course.find(), _take_setup(settings)
+    (runs,) = run_experiments(
+        course,
+        [_experiment(course, experiment)],
+        setup,
+        overrides=_written(settings),
+        model=model,
+        seed=seed,
+        seeds=seeds,
+        scale=scale,
+        data=_path(data),
+        image_size=image_size,
+        quick=quick,
+        publish=publish,
+        force=force,
     )
-    job = Job(
-        experiment=experiment,
-        scale=parse_scale(scale) if scale else runner.default_scale,
-        seed=experiment.seeds[0] if seed is None else seed,
-        overrides=overrides,
-        own_data=None if data is None else read_folder(Path(data).expanduser(), side).facts,
-    )
-    run = runner.run(job)
-    assert run is not None  # only a time limit leaves a run unfinished
-    return Classifier(run)
+    return Classifier(runs[0]) if seeds is None else [Classifier(run) for run in runs]
 
 
-def load(run: PathLike, *, scale: str | None = None) -> Classifier:
+def load(run: PathLike, *, scale: str | None = None, model: object = None) -> Classifier:
     """`run` is an experiment's name, or the folder of a run."""
-    return Classifier(
-        run_with_weights(str(Path(run).expanduser()), parse_scale(scale) if scale else None)
+    found = run_with_weights(str(_path(run)), parse_scale(scale) if scale else None)
+    return Classifier(found, model)
+
+
+def sweep(
+    experiment: str | Experiment,
+    grid: Mapping[str, Sequence[object]] | None = None,
+    *,
+    model: object = None,
+    seeds: Sequence[int] | None = None,
+    scale: str | None = None,
+    quick: bool = False,
+    publish: bool = False,
+    force: bool = False,
+    **settings: Any,
+) -> SweepResult:
+    course, setup, axes = Course.find(), _take_setup(settings), []
+    for key, values in (grid or {}).items():
+        require(isinstance(values, list | tuple | range), f"The grid's {key} must be a list.")
+        axes.append(f"{key}={','.join(_text(key, value, ' ') for value in values)}")
+    return run_sweep(
+        course,
+        experiment if isinstance(experiment, str) else _experiment(course, experiment),
+        setup,
+        grid=axes,
+        settings=[f"{key}={text}" for key, text in _written(settings).items()],
+        model=model,
+        seeds=seeds,
+        scale=scale,
+        quick=quick,
+        publish=publish,
+        force=force,
     )
 
 
-def _written(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+def compare(
+    *runs: PathLike | Classifier | Sequence[Classifier],
+    scale: str | None = None,
+    validation: bool = False,
+    table: PathLike | None = None,
+    plot: PathLike | None = None,
+) -> comparing.Comparison:
+    """Each is a name, a folder, a model, or a list of the seeds of one."""
+    wanted: list[str | list[Run]] = []
+    for each in runs:
+        if isinstance(each, str | os.PathLike):
+            wanted.append(str(_path(each)))
+        else:
+            models = [each] if isinstance(each, Classifier) else each
+            wanted.append([read_run(model.folder) for model in models])
+    return comparing.compare(
+        Course.find(),
+        wanted,
+        scale=scale,
+        validation=validation,
+        table=_path(table),
+        plot=_path(plot),
+    )
+
+
+def runs(out: PathLike | None = None) -> list[Run]:
+    """Your finished runs, the newest first. Each has a `folder` and a `record`."""
+    return list(own_runs(_path(out) or Course.find().own_runs, note))
+
+
+def experiments(*only: str, scale: str | None = None, force: bool = False, **options: Any) -> None:
+    setup = _take_setup(options)
+    require(not options, f"experiments() takes no {', '.join(options)}.")
+    update_records(Course.find(), only, setup, scale=scale, force=force)
+
+
+def check() -> dict[str, Verdict]:
+    """Each claim's verdict, by its name. Whatever the command would object to raises an error."""
+    return check_course(Course.find())
+
+
+def download(*names: str) -> None:
+    download_datasets(names)
+
+
+def init(folder: PathLike) -> None:
+    copy_course(Path(folder).expanduser())
+
+
+def _take_setup(settings: dict[str, Any]) -> Setup:
+    options = {
+        each.name: settings.pop(each.name) for each in fields(Setup) if each.name in settings
+    }
+    # A worker imports the program that started it, which is safe only if that expects it.
+    options.setdefault("jobs", 1)
+    return replace(Setup(**options), out=_path(options.get("out")))
+
+
+def _experiment(course: Course, experiment: str | Experiment) -> Experiment:
+    if isinstance(experiment, str):
+        return course.experiment(experiment)
+    if isinstance(model := experiment.model, OwnModel):  # its file may have been edited since
+        return replace(experiment, model=replace(model, code=model.code.afresh()))
+    return experiment
+
+
+def _written(settings: Mapping[str, object]) -> dict[str, str]:
+    return {key: _text(key, value, ",") for key, value in settings.items()}
+
+
+def _text(key: str, value: Any, between: str) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers
+    require(
+        is_plain(value),
+        f"{key} must be a number, text or a list of them. To give a model a Python object, "
+        "pass a function that builds it.",
+    )
+    if not isinstance(value, list | tuple):
+        return str(value)
+    return (
+        repr(value)
+        if any(isinstance(each, list | tuple) for each in value)
+        else between.join(map(str, value))
+    )
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()

@@ -2,26 +2,33 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from mlharbour.common.code_hash import code_hash
+from mlharbour.common.errors import HarbourError, named
+from mlharbour.common.scripts import run_course_script
+from mlharbour.common.wording import count
 from mlharbour.config import Experiment, Scale, Sweep
 from mlharbour.config.checked import require
-from mlharbour.errors import HarbourError, named
+from mlharbour.config.job import Job
+from mlharbour.config.model_code import course_folder, is_instance, same_draws_each_time
+from mlharbour.config.models import Model
+from mlharbour.config.own import OwnModel
+from mlharbour.results import format_1
 from mlharbour.results.claims import Claim
 from mlharbour.results.evidence import Finding
 from mlharbour.results.measurements import Exceeds, Measurement, MeasurementRecord
-from mlharbour.results.published import Published
+from mlharbour.results.published import Published, jobs_of
 from mlharbour.results.references import References, read_references
 from mlharbour.results.run import Run
 from mlharbour.results.scores import learners
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 from mlharbour.results.studies import Studies
 from mlharbour.results.sweep_claims import SweepClaim
-from mlharbour.scripts import run_course_script
-from mlharbour.wording import count
 
 MAIN_LESSON = "tutorial"
 BUNDLED = Path(__file__).with_name("bundled")
@@ -107,7 +114,11 @@ class Course:
         scripts = sorted(
             _lesson_scripts(self.root), key=lambda path: (path.stem != MAIN_LESSON, path)
         )
-        return {script.stem: _load_lesson(script) for script in scripts}
+        token = course_folder.set(self.root)
+        try:
+            return {script.stem: _load_lesson(script) for script in scripts}
+        finally:
+            course_folder.reset(token)
 
     @cached_property
     def experiments(self) -> dict[str, Experiment]:
@@ -177,6 +188,30 @@ class Course:
             if not (isinstance(claim, Claim) and any(map(self.awaits, claim.experiments)))
         ]
 
+    def with_edited_code(self) -> list[Job | Sweep]:
+        """What is published with a model whose file is no longer as it was. It runs no model."""
+        hashes: dict[object, str] = {}
+
+        def is_edited(recorded: str, model: Model) -> bool:
+            if (key := getattr(model, "code", model.family)) not in hashes:
+                hashes[key] = model.code_hash
+            return (recorded or format_1.released_code_hash(model)) != hashes[key]
+
+        edited: list[Job | Sweep] = []
+        for experiment in self.experiments.values():
+            for scale in experiment.published_scales:
+                for job in jobs_of(experiment, scale):
+                    with suppress(HarbourError):  # whatever shows a damaged record reports it
+                        run = self.published.find(job)
+                        if run and is_edited(run.record.code_hash, job.recipe.model):
+                            edited.append(job)
+        for sweep in self.sweeps.values():
+            with suppress(HarbourError):
+                recorded = self.studies.sweep(sweep).trials[0].code_hash
+                if is_edited(recorded, sweep.runs[0][1].recipe.model):
+                    edited.append(sweep)
+        return edited
+
     def inputs(self, measurement: Measurement) -> dict[str, Run]:
         scale = self.shown_scale(measurement)
         return {
@@ -184,7 +219,8 @@ class Course:
         }
 
     def measured(self, measurement: Measurement) -> MeasurementRecord:
-        return self.studies.measurement(measurement, self.inputs(measurement))
+        script = code_hash(self.root / measurement.script)
+        return self.studies.measurement(measurement, self.inputs(measurement), script)
 
     def judge(self, claim: AnyClaim) -> tuple[Finding, str]:
         """A claim's verdict, and a few words on the runs that it rests on."""
@@ -210,6 +246,11 @@ def _load_lesson(script: Path) -> Lesson:
     lesson = run_course_script(script).get("lesson")
     if not isinstance(lesson, Lesson):
         raise HarbourError(f"{script} must define lesson = Lesson(experiments=[...]).")
+    models = [each.model for each in lesson.experiments if isinstance(each.model, OwnModel)]
+    if any(is_instance(vars(model.code).get("builder")) for model in models):
+        with same_draws_each_time():
+            again: Lesson = run_course_script(script)["lesson"]
+        return again
     return lesson
 
 

@@ -10,13 +10,13 @@ from font_assets import copy_fonts
 from torchvision import transforms
 from torchvision.transforms.functional import to_pil_image
 
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import write_folder
 from mlharbour.course import Course
 from mlharbour.data.batches import Batches
 from mlharbour.data.download import is_present
 from mlharbour.data.loading import load_splits
 from mlharbour.data.splits import Splits
-from mlharbour.errors import HarbourError
-from mlharbour.files import write_folder
 from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run
 from mlharbour.site import playground
@@ -27,7 +27,7 @@ from mlharbour.site.pictures import (
     mistakes_folder,
     photo_answer_file,
 )
-from mlharbour.training.build import load_model
+from mlharbour.workflow.weights import load_model
 
 IMAGES_PER_CLASS = 5
 MISTAKES_SHOWN = 8

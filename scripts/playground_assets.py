@@ -1,22 +1,20 @@
 """What the playground loads: ONNX Runtime Web, the models as ONNX, and the test sets as PNGs."""
 
-import logging
 import shutil
-import warnings
-from importlib.util import find_spec
 
 import torch
 from torch import Tensor, nn
 from torchvision.transforms.functional import to_pil_image
 
+from mlharbour.common.files import write_file, write_folder
 from mlharbour.course import Course
 from mlharbour.data.augment import augment, draw
 from mlharbour.data.splits import Split
-from mlharbour.files import write_file, write_folder
 from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run
 from mlharbour.site import playground
-from mlharbour.training.build import load_model
+from mlharbour.workflow.export import Normalise, to_onnx
+from mlharbour.workflow.weights import load_model
 
 
 class Opened(nn.Module):
@@ -24,16 +22,14 @@ class Opened(nn.Module):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        facts = run.record.config.facts
-        self.mean, self.std = (
-            nn.Buffer(255 * torch.tensor(each)[:, None, None]) for each in (facts.mean, facts.std)
-        )
-        layers = load_model(run).children()
-        self.layers = nn.ModuleList(each for each in layers if not isinstance(each, nn.Dropout))
+        self.normalise, self.model = Normalise(run.record.config.facts), load_model(run)
 
     def by_layer(self, pixels: Tensor) -> dict[str, Tensor]:
-        x, maps = (pixels - self.mean) / self.std, {}
-        for number, layer in enumerate(self.layers, start=1):
+        x, maps = self.normalise(pixels), {}
+        # Only a plain Sequential is sure to run its children in order.
+        children = self.model.children() if type(self.model) is nn.Sequential else [self.model]
+        layers = (each for each in children if not isinstance(each, nn.Dropout))
+        for number, layer in enumerate(layers, start=1):
             x = layer(x)
             if x.ndim == 4 and x.shape[-1] > 1:
                 maps[f"{number}. {type(layer).__name__}"] = x
@@ -45,8 +41,8 @@ class Opened(nn.Module):
 
 def copy_runtime(course: Course) -> bool:
     package = course.root / "node_modules" / "onnxruntime-web" / "dist"
-    if not (package.exists() and find_spec("onnxscript")):
-        print("The site will have no playground. It needs a working npm, and the extra `site`.")
+    if not package.exists():
+        print("The site will have no playground. It needs a working npm.")
         return False
     folder = playground.runtime_folder(course)
     folder.mkdir(parents=True, exist_ok=True)
@@ -60,21 +56,7 @@ def export_model(course: Course, run: Run) -> None:
     if path.exists():
         return
     model, pixels = Opened(run).eval(), torch.zeros(1, *run.record.config.facts.shape)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch's own
-        program = torch.onnx.export(
-            model,
-            (pixels,),
-            input_names=["pixels"],
-            output_names=list(model.by_layer(pixels)),
-            external_data=False,
-            verbose=False,
-        )
-    assert program is not None
-    exported = program.model_proto
-    for node in exported.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of this machine's files
-    write_file(path, exported.SerializeToString())
+    write_file(path, to_onnx(model, pixels, list(model.by_layer(pixels))).SerializeToString())
 
 
 def draw_sheets(course: Course, run: Run, test: Split) -> None:

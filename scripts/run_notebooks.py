@@ -10,9 +10,9 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+from mlharbour.common.files import write_file
 from mlharbour.config.datasets import SAMPLE_FILE
 from mlharbour.course import Course
-from mlharbour.files import write_file
 from mlharbour.site.executed import STAMP, code_hash
 
 # A warning is blamed on the caller, so this catches what our cells use and not libraries' own.

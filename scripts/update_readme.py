@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import write_file
+from mlharbour.common.wording import tflop
 from mlharbour.course import Course
-from mlharbour.errors import HarbourError
-from mlharbour.files import write_file
 from mlharbour.results.scores import accuracy_text
-from mlharbour.wording import tflop
 
 HEADLINES = (
     "baseline",

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from mlharbour.errors import HarbourError
-from mlharbour.files import beside, exclusive, recover_folder, write_file, write_folder
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import beside, exclusive, recover_folder, write_file, write_folder
 
 
 @pytest.fixture

@@ -1,31 +1,33 @@
 """Rules that must hold for any input. The examples are the same on every run."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import Recipe
-from mlharbour.config.checked import from_dict
+from mlharbour.config.checked import from_dict, to_dict
 from mlharbour.config.overrides import KEYS, apply_overrides, parse_overrides
 from mlharbour.data.batches import batch_sizes
 from mlharbour.data.splits import stratified_pick
-from mlharbour.errors import HarbourError
 from mlharbour.results.metrics import Predictions
 from mlharbour.results.record import Record
-from mlharbour.results.statistics import image_margin, seed_margin
+from mlharbour.results.statistics import estimate, per_seed
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("quick")
 
-RECORD = json.loads(next(Path(__file__).parent.glob("stored/**/record.json")).read_bytes())
+RECORD = json.loads(
+    next(Path(__file__).parent.glob("stored/*/finished/**/record.json")).read_bytes()
+)
 WORDS = ["true", "false", "sgd", "adam", "muon", "best", "linear", "gelu", "crop,flip", "8,M,D", ""]
 values = st.one_of(st.sampled_from(WORDS), st.integers(-3, 300), st.floats(), st.text(max_size=6))
 anything = st.one_of(st.none(), st.booleans(), values, st.lists(values, max_size=2), st.just({}))
@@ -40,7 +42,7 @@ def test_any_set_gives_a_message_or_a_recipe_that_can_be_stored(real_course, dat
         changed = apply_overrides(recipe, overrides)
     except HarbourError:
         return
-    assert from_dict(Recipe, json.loads(json.dumps(asdict(changed), allow_nan=False))) == changed
+    assert from_dict(Recipe, json.loads(json.dumps(to_dict(changed), allow_nan=False))) == changed
     assert apply_overrides(changed, overrides) == changed
     assert apply_overrides(recipe, dict(reversed(overrides.items()))) == changed
 
@@ -58,7 +60,7 @@ def test_a_record_with_any_value_is_refused_or_survives_being_stored(field, valu
         record = from_dict(Record, RECORD | {field: value})
     except HarbourError:
         return
-    assert from_dict(Record, json.loads(json.dumps(asdict(record), allow_nan=False))) == record
+    assert from_dict(Record, json.loads(json.dumps(to_dict(record), allow_nan=False))) == record
 
 
 @given(labels=st.lists(st.integers(0, 5), min_size=1, max_size=200), share=st.floats(0, 1))
@@ -90,16 +92,13 @@ def test_the_scores_are_scikit_learns(pairs):
     assert np.array_equal(ours.confusion_matrix(5), expected)
 
 
-@given(first=scores, second=scores)
-def test_the_margins_over_seeds_are_scipys(first, second):
-    low, high = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    assert seed_margin(first, second) == pytest.approx((high - low) / 2)
-    low, high = stats.ttest_1samp(first, 0).confidence_interval()
-    assert seed_margin(first) == pytest.approx((high - low) / 2)
-
-
-@given(gains=st.lists(st.sampled_from([-1.0, 0.0, 1.0]), min_size=2, max_size=100))
-def test_the_margin_over_images_is_scipys(gains):
-    assume(len(set(gains)) > 1)
-    _, high = stats.norm.interval(0.95, scale=stats.sem(gains))
-    assert image_margin(np.array(gains)) == pytest.approx(high)
+@given(first=scores, data=st.data())
+def test_without_images_the_interval_is_scipys_paired_one(first, data):
+    second = data.draw(st.permutations(first).map(lambda each: [x / 2 for x in each]))
+    ours, theirs = (
+        replace(per_seed(range(len(first)), each), is_share=False) for each in (first, second)
+    )
+    gap = estimate([ours], [theirs])
+    assert (gap.low, gap.high) == pytest.approx(
+        stats.ttest_rel(first, second).confidence_interval()
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PLUMBING = {"console", "errors", "files", "scripts", "wording"}
+PLUMBING = {"common"}
 MAY_IMPORT = {
     "config": set(),
     "models": set(),
@@ -14,11 +14,11 @@ MAY_IMPORT = {
     "results": {"config"},
     "course": {"config", "results"},
     "site": {"config", "results", "course"},
-    "training": {"config", "results", "course", "data", "models"},
-    "finding": {"config", "results", "course"},
-    "prediction": {"config", "results", "data", "training"},
-    "api": {"config", "course", "data", "finding", "prediction", "training"},
-    "cli": {"config", "results", "course", "data", "site", "training", "finding", "prediction"},
+    "inspection": {"config", "results"},
+    "training": {"config", "results", "data", "inspection"},
+    "workflow": {"config", "results", "course", "data", "site", "inspection", "training"},
+    "api": {"config", "results", "course", "workflow"},
+    "cli": {"config", "results", "course", "workflow"},
 }
 
 

@@ -1,6 +1,6 @@
 """The `mlharbour` command. It parses, calls and prints.
 
-Commands import torch only when they need it, so `--help`, `list` and `compare` start at once.
+A command imports what it needs when it runs, so `--help` starts at once and `list` needs no torch.
 """
 
 import io
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import typer
 
-from mlharbour.cli import check, experiments, init, predict, read, sweep, train
-from mlharbour.errors import HarbourError
-from mlharbour.wording import visible
+from mlharbour.cli import course, predict, read, train
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.wording import visible
 
 app = typer.Typer(
     help="Train the models of the ML harbour course, and check what it says about them.",
@@ -25,12 +25,13 @@ app = typer.Typer(
 app.command("list")(read.list_experiments)
 app.command()(train.run)
 app.command()(predict.predict)
-app.command()(sweep.sweep)
+app.command()(predict.export)
+app.command()(train.sweep)
 app.command()(read.compare)
-app.command()(check.check)
-app.command()(experiments.experiments)
-app.command()(train.data)
-app.command()(init.init)
+app.command()(course.check)
+app.command()(train.experiments)
+app.command()(course.data)
+app.command()(course.init)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,86 +1,53 @@
-"""What the commands that train have in common."""
+"""The options that several commands share."""
 
-import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated
 
-import typer
-from typer import Option
+from typer import Argument, Exit, Option
 
-from mlharbour.config import Scale
-from mlharbour.config.checked import require
-from mlharbour.config.experiment import parse_scale
+from mlharbour.common.console import say
+from mlharbour.common.errors import OutOfTimeError
 from mlharbour.config.overrides import KEYS
-from mlharbour.console import say
-from mlharbour.course import Course
-from mlharbour.errors import HarbourError
 
-if TYPE_CHECKING:
-    from mlharbour.training.runner import Runner
-
-ScaleOption = Annotated[
+RunArgument = Annotated[str, Argument(help="An experiment's name, or a run's folder.")]
+Scale = Annotated[
     str | None, Option(help="full, laptop or smoke. By default full on a CUDA GPU, else laptop.")
 ]
-SetOption = Annotated[
+Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help=f"Change one of: {', '.join(KEYS)}."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help=f"Change an argument of your own model, or one of: {', '.join(KEYS)}.",
+    ),
 ]
-DeviceOption = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
-PrecisionOption = Annotated[
+Model = Annotated[
+    str | None, Option(metavar="FILE:NAME", help="Your own model, in place of the experiment's.")
+]
+ModelCode = Annotated[
+    str | None,
+    Option(metavar="FILE:NAME", help="Where the run's own model is, if it has to be told."),
+]
+WeightsScale = Annotated[
+    str | None, Option(help="The scale that a name means, where it has weights at two.")
+]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Precision = Annotated[
     str, Option(help="fp32, bf16, or auto: bf16 where the hardware and the model gain by it.")
 ]
-OutOption = Annotated[Path | None, Option(help="Where runs are kept. By default, runs/.")]
-MinutesOption = Annotated[
+Out = Annotated[Path | None, Option(help="Where runs are kept. By default, runs/.")]
+Minutes = Annotated[
     float | None, Option(help="Stop at the end of the epoch in which this time runs out.")
 ]
-RayOption = Annotated[
+Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help="Train on this Ray cluster, a task for each run.")
 ]
-PublishOption = Annotated[bool, Option("--publish", help="Copy the record into the docs.")]
-
-
-def set_up(
-    course: Course,
-    out: Path | None,
-    device_name: str,
-    precision: str,
-    scale: str | None,
-    minutes: float | None,
-    ray: str | None,
-) -> tuple["Runner", Scale]:
-    from mlharbour.training.device import choose_device
-    from mlharbour.training.provenance import code_version
-    from mlharbour.training.runner import Runner
-    from mlharbour.training.speedups import parse_precision
-
-    require(minutes is None or minutes > 0, f"--max-minutes must be above 0, not {minutes}.")
-    out, chosen = course.runs_folder(out), parse_precision(precision)
-    wanted = parse_scale(scale) if scale else None
-    code = code_version(course.root)  # now: a long queue runs the code that it started with
-    runner: Runner
-    if ray:
-        require(minutes is None, "--max-minutes cannot be used with --ray.")
-        require(bool(find_spec("ray")), '--ray needs Ray. Run: pip install "ray[client]"')
-        from mlharbour.training.cluster import ClusterRunner
-
-        runner = ClusterRunner(
-            address=ray, code=code, out=out, device=device_name, precision=chosen
-        )
-    else:
-        device = choose_device(device_name)
-        runner = Runner(
-            code=code, out=out, device=device, precision=chosen, minutes=minutes or math.inf
-        )
-    return runner, wanted or runner.default_scale
-
-
-def stop_for_time() -> NoReturn:
-    say("Stopped at the end of an epoch: the time is up. The same command carries on.")
-    raise typer.Exit()
+Jobs = Annotated[
+    int | None, Option(help="How many runs to train at once. By default, as many as gain by it.")
+]
+Publish = Annotated[bool, Option("--publish", help="Copy the record into the docs.")]
 
 
 @contextmanager
@@ -89,11 +56,7 @@ def stopping_cleanly() -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         say("\nInterrupted. The same command carries on from the last whole epoch.")
-        raise typer.Exit(130) from None
-    except RuntimeError as error:
-        # On the CPU and MPS, PyTorch has no exception of its own for this.
-        if not re.search(r"out of memory|allocate memory|not enough memory", str(error)):
-            raise
-        raise HarbourError(
-            "There is not enough memory for this run. Try a smaller batch_size, widths or hidden."
-        ) from error
+        raise Exit(130) from None
+    except OutOfTimeError as stop:
+        say(str(stop))
+        raise Exit from None

@@ -1,35 +1,31 @@
-"""`mlharbour predict`: what a trained model makes of some pictures."""
+"""The commands that use a trained model."""
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from mlharbour.cli.read import RunArgument
+from mlharbour.cli import options
+from mlharbour.common.console import note, say
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.wording import probability, visible
 from mlharbour.config.experiment import parse_scale
-from mlharbour.console import note, say
-from mlharbour.errors import HarbourError
-from mlharbour.finding import run_with_weights
-from mlharbour.wording import probability, visible
+
+if TYPE_CHECKING:
+    from mlharbour.workflow.prediction import Classifier
 
 
 def predict(
-    run: RunArgument,
+    run: options.RunArgument,
     images: Annotated[list[Path], Argument(help="Files, or folders of them.", readable=False)],
     top: Annotated[int, Option(min=1, help="How many classes to show.")] = 3,
     as_json: Annotated[bool, Option("--json", help="Print every probability, as JSON.")] = False,
-    scale: Annotated[
-        str | None,
-        Option(help="The scale that a name means, where it has weights at two."),
-    ] = None,
+    scale: options.WeightsScale = None,
+    model: options.ModelCode = None,
 ) -> None:
     """Classify pictures with a trained model."""
-    found = run_with_weights(run, parse_scale(scale) if scale else None)
-    from mlharbour.prediction import Classifier
-
-    classifier, answers, has_failed = Classifier(found), [], False
-    note(f"Using {found.record.label}")
+    classifier, answers, has_failed = _classifier(run, scale, model), [], False
     for answer in classifier.answers(images):
         if isinstance(answer, HarbourError):
             note(f"Error: {answer}")
@@ -44,3 +40,25 @@ def predict(
         print(json.dumps(answers, indent=1))
     if has_failed:
         raise Exit(1)
+
+
+def export(
+    run: options.RunArgument,
+    file: Annotated[Path, Argument(help="Where to write it, ending in .onnx.")],
+    scale: options.WeightsScale = None,
+    model: options.ModelCode = None,
+) -> None:
+    """Write a trained model as ONNX, with its normalisation and class names inside."""
+    _classifier(run, scale, model).export(file)
+    say(f"Written to {visible(str(file))}")
+
+
+def _classifier(run: str, scale: str | None, model: str | None) -> "Classifier":
+    from mlharbour.workflow.lookup import run_with_weights
+
+    found = run_with_weights(run, parse_scale(scale) if scale else None)
+    from mlharbour.workflow.prediction import Classifier  # only now, since torch takes seconds
+
+    classifier = Classifier(found, model)
+    note(f"Using {visible(found.record.label)}")
+    return classifier

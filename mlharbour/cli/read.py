@@ -3,26 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from rich.table import Table
 from typer import Argument, Option
 
-from mlharbour.config.checked import require
-from mlharbour.config.experiment import parse_scale
-from mlharbour.console import console, say, shown_path
-from mlharbour.course import Course
-from mlharbour.finding import is_folder, runs_named
-from mlharbour.results.comparison import comparison, fair_split
-from mlharbour.results.own import own_folders, runs_in
-from mlharbour.results.run import Run, read_run
-from mlharbour.results.scores import accuracy_text, validation_text
-
-RunArgument = Annotated[
-    str, Argument(help="An experiment's name, a run's folder, or the folder of its seeds.")
-]
+from mlharbour.common.console import console, note, say, shown_path
 
 
 def list_experiments() -> None:
     """Show the experiments with their published results, and your own runs."""
+    from rich.table import Table
+
+    from mlharbour.course import Course
+    from mlharbour.results.own import own_runs
+    from mlharbour.results.scores import accuracy_text, validation_text
+
     course = Course.find()
     table = Table("Experiment", "Scale", "Epochs", "State", "Seeds", "Test accuracy", box=None)
     for experiment in course.experiments.values():
@@ -42,44 +35,32 @@ def list_experiments() -> None:
     console.print(table)
     if course.sweeps:
         say(f"\nSweeps, for `mlharbour sweep NAME`: {', '.join(course.sweeps)}")
-    if folders := own_folders(course.own_runs):
+    if mine := list(own_runs(course.own_runs, note)):
         say("\nYour runs, newest first, with their validation accuracy:")
-        for folder in folders:
-            say(f" {validation_text(read_run(folder))}  {shown_path(folder)}")
+        for run in mine:
+            say(f" {validation_text(run)}  {shown_path(run.folder)}")
 
 
 def compare(
-    first: RunArgument,
-    second: RunArgument,
+    runs: Annotated[
+        list[str],
+        Argument(help="Two or more: experiments' names, runs' folders, or the folders of seeds."),
+    ],
     scale: Annotated[
-        str | None, Option(help="The scale that a name means. By default, one that both have.")
+        str | None, Option(help="The scale that a name means. By default, one that all have.")
     ] = None,
     validation: Annotated[
         bool, Option("--validation", help="Judge on validation. Trials always are.")
     ] = False,
+    table: Annotated[Path | None, Option(help="Also write a table, as .csv or .md.")] = None,
+    plot: Annotated[Path | None, Option(help="Also write their curves, as .png.")] = None,
 ) -> None:
-    """Compare two recipes. With three seeds of each, say whether the gap could be chance."""
-    course = Course.find()
-    given = {text: runs_in(Path(text)) for text in (first, second) if is_folder(course, text)}
-    named = {text: course.experiment(text) for text in (first, second) if text not in given}
-    if scale:
-        wanted = parse_scale(scale)
-    else:
-        scales = [run.record.scale for run, *_ in given.values() if _has_two_sizes(course, run)]
-        wanted = scales[0] if scales else course.published.shown_scale(named.values())
-    a, b = (
-        given[text] if text in given else runs_named(course, named[text], wanted)
-        for text in (first, second)
-    )
-    sizes = {run.record.scale for run in (a[0], b[0]) if _has_two_sizes(course, run)}
-    require(
-        len(sizes) < 2,
-        f"{a[0].record.label} and {b[0].record.label} are at different scales, so a gap "
-        "between them would say little. Train both with the same --scale.",
-    )
-    say("\n".join(comparison(a, b, "validation" if validation else fair_split(*a, *b))))
+    """Compare recipes. With three seeds of each, say whether a gap could be chance."""
+    from mlharbour.course import Course
+    from mlharbour.workflow.compare import compare
 
-
-def _has_two_sizes(course: Course, run: Run) -> bool:
-    experiment = course.experiments.get(run.record.experiment)
-    return run.record.scale != "full" or bool(experiment and experiment.laptop)
+    say(
+        str(
+            compare(Course.find(), runs, scale=scale, validation=validation, table=table, plot=plot)
+        )
+    )

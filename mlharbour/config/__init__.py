@@ -1,8 +1,11 @@
 """What an experiment is. Plain data: nothing here imports torch."""
 
+from mlharbour.config.augmentation import Augmentation
 from mlharbour.config.experiment import Experiment, Laptop, Scale
 from mlharbour.config.models import FiveConv, MnistCNN, PlainCNN, ResNet, SpeedNet, TwoBlocks
-from mlharbour.config.recipe import Augmentation, NonFilters, Optimizer, Recipe
+from mlharbour.config.optimizers import NonFilters, Optimizer
+from mlharbour.config.own import own_model
+from mlharbour.config.recipe import Recipe
 from mlharbour.config.sweep import Sweep
 
 __all__ = [
@@ -20,4 +23,5 @@ __all__ = [
     "SpeedNet",
     "Sweep",
     "TwoBlocks",
+    "own_model",
 ]

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, Field, dataclass, fields
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from mlharbour.errors import HarbourError, unknown
+from mlharbour.common.errors import HarbourError, unknown
 
 T = TypeVar("T", bound="Checked")
 
@@ -28,12 +28,17 @@ class Checked:
     """
 
     def __post_init__(self) -> None:
-        for name, kind in _annotations(type(self)).items():
+        for name, kind in annotations(type(self)).items():
             object.__setattr__(self, name, _convert(getattr(self, name), kind, name))
         self.check()
 
     def check(self) -> None:
         """Subclasses put here the rules that types cannot express."""
+
+    @classmethod
+    def kind_for(cls, values: dict[str, Any]) -> type["Checked"]:
+        """The class that reads these values. A base class can hand them to one of its own."""
+        return cls
 
 
 def require(condition: bool, message: str) -> None:
@@ -42,7 +47,7 @@ def require(condition: bool, message: str) -> None:
 
 
 def from_dict(kind: type[T], values: dict[str, Any]) -> T:
-    names = [field.name for field in fields(kind)]
+    names = [field.name for field in _stored_fields(kind)]
     for name in values:
         if name not in names:
             raise unknown("field", name, names)
@@ -50,6 +55,25 @@ def from_dict(kind: type[T], values: dict[str, Any]) -> T:
         optional = field.default is not MISSING or field.default_factory is not MISSING
         require(optional or field.name in values, f"{field.name} is missing.")
     return kind(**values)
+
+
+def to_dict(value: Any) -> Any:
+    """Plain data, for JSON."""
+    if isinstance(value, Checked):
+        return {each.name: to_dict(getattr(value, each.name)) for each in _stored_fields(value)}
+    if isinstance(value, dict):
+        return {key: to_dict(item) for key, item in value.items()}
+    return [to_dict(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(is_plain, value))
+    return value is None or type(value) in (bool, int, float, str)
+
+
+def _stored_fields(kind: Any) -> list[Field[Any]]:
+    return [each for each in fields(kind) if each.metadata.get("stored", True)]
 
 
 def without_defaults(value: Any) -> Any:
@@ -63,16 +87,14 @@ def without_defaults(value: Any) -> Any:
     }
 
 
-_annotations: Callable[[type], dict[str, Any]] = cache(get_type_hints)
+annotations: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def _convert(value: Any, kind: Any, name: str) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return value
     if origin in (Union, UnionType):
-        for part in parts:
-            # A family names itself, so its own complaint is the one to pass on.
-            if isinstance(value, dict) and getattr(part, "family", "") == value.get("family"):
-                return from_dict(part, value)
         for part in parts:
             try:
                 return _convert(value, part, name)
@@ -87,20 +109,23 @@ def _convert(value: Any, kind: Any, name: str) -> Any:
     elif origin is dict:
         if isinstance(value, dict):
             return {key: _convert(item, parts[1], f"{name}.{key}") for key, item in value.items()}
-    elif issubclass(kind, Checked) and isinstance(value, dict):
-        return from_dict(kind, value)
+    elif issubclass(kind, Checked):
+        if isinstance(value, dict):
+            return from_dict(kind.kind_for(value), value)
+        if isinstance(value, kind):
+            return value
     elif kind is float:
         if type(value) in (int, float) and math.isfinite(value):
             return float(value)
     elif type(value) is kind:  # not isinstance, which takes True for a whole number
         return value
-    raise HarbourError(f"{name} must be {_describe(kind)}, not {value!r}.")
+    raise HarbourError(f"{name} must be {describe(kind)}, not {value!r}.")
 
 
-def _describe(kind: Any) -> str:
+def describe(kind: Any) -> str:
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
-        return " or ".join(map(_describe, parts))
+        return " or ".join(map(describe, parts))
     if origin is Literal:
         return " or ".join(map(repr, parts))
     if origin is tuple:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from mlharbour.common.errors import named
+from mlharbour.common.wording import visible
 from mlharbour.config.checked import Checked
-from mlharbour.errors import named
-from mlharbour.wording import visible
 
 SAMPLE_FILE = Path(__file__).parents[1] / "data" / "sample" / "fashion-mnist.npz"
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, fields, replace
 from typing import Literal, get_args
 
+from mlharbour.common.errors import HarbourError, named
 from mlharbour.config.checked import Checked, require
 from mlharbour.config.datasets import sample_shaped_like
 from mlharbour.config.models import Layer, Model, PlainCNN
 from mlharbour.config.recipe import Recipe
-from mlharbour.errors import HarbourError, named
 
 Scale = Literal["full", "laptop", "smoke"]
 
@@ -101,26 +101,30 @@ class Experiment(Recipe):
         recipe = Recipe(**{field.name: getattr(self, field.name) for field in fields(Recipe)})
         if self.laptop and isinstance(self.model, PlainCNN) and scale != "full":
             narrow = replace(self.model, layers=self.laptop.layers)
-            recipe = replace(recipe, model=narrow, epochs=self.laptop.epochs)
+            recipe = replace(_shortened(recipe, self.laptop.epochs), model=narrow)
         if scale == "smoke":
             sample = sample_shaped_like(self.dataset)
             return replace(
-                recipe,
+                _shortened(recipe, SMOKE_EPOCHS),
                 dataset=sample,
                 model=self.smoke_model or recipe.model,
                 train_images=SMOKE_IMAGES,
-                epochs=SMOKE_EPOCHS,
                 test_looks="one",
                 hold_out=True,
             )
         if quick:
             return replace(
-                recipe,
+                _shortened(recipe, min(self.quick_epochs, recipe.epochs)),
                 train_images=min(QUICK_IMAGES, recipe.train_images or QUICK_IMAGES),
-                epochs=min(self.quick_epochs, recipe.epochs),
                 hold_out=True,
             )
         return recipe
+
+
+def _shortened(recipe: Recipe, epochs: int) -> Recipe:
+    """A warm-up keeps its share of the run."""
+    warmup = recipe.warmup_epochs * epochs / recipe.epochs
+    return replace(recipe, epochs=epochs, warmup_epochs=warmup)
 
 
 def _is_narrower(small: tuple[Layer, ...], full: tuple[Layer, ...]) -> bool:

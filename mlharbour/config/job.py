@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
+from mlharbour.common.wording import command_line, visible
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import OwnData
 from mlharbour.config.experiment import Experiment, Scale
 from mlharbour.config.overrides import apply_overrides
+from mlharbour.config.own import OwnModel
 from mlharbour.config.recipe import Recipe
-from mlharbour.wording import command_line, visible
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,16 +23,18 @@ class Job:
     overrides: Mapping[str, str] = field(default_factory=dict)
     in_sweep: bool = False  # a sweep's many runs are kept apart from the user's others
     own_data: OwnData | None = None
+    model: OwnModel | None = None  # from --model: it takes the place of the experiment's
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, f"The seed cannot be negative: {self.seed}.")
         object.__setattr__(self, "scale", self.experiment.scale_for(self.scale))
         _ = self.recipe  # building it checks the overrides
 
-    @property
+    @cached_property
     def recipe(self) -> Recipe:
         recipe = self.experiment.recipe(self.scale, quick=self.quick)
-        if self.overrides or self.in_sweep:  # a trial is judged on validation, so it needs some
+        recipe = replace(recipe, model=self.model or recipe.model)
+        if self.changes or self.in_sweep:  # a trial is judged on validation, so it needs some
             recipe = replace(recipe, hold_out=True)
         if own := self.own_data:
             wanted = recipe.train_images
@@ -39,17 +43,23 @@ class Job:
         return apply_overrides(recipe, self.overrides)
 
     @property
+    def changes(self) -> dict[str, str]:
+        """All that differs from the experiment, as a record's `overrides` lists it."""
+        model = {"model": self.model.source} if self.model else {}
+        return model | dict(self.overrides)
+
+    @property
     def label(self) -> str:
         name, seeds = self.experiment.name, (self.seed,)
-        return Request(name, self.scale, seeds, self.quick, self.overrides, self.own_data).label
+        return Request(name, self.scale, seeds, self.quick, self.changes, self.own_data).label
 
     def require_publishable(self) -> None:
         require(self.scale != "smoke", "A smoke run cannot be published.")
         require(not self.quick, "A --quick run cannot be published.")
         require(self.own_data is None, "A run with --data cannot be published.")
         require(
-            not self.overrides,
-            "A run with --set cannot be published. Make it an experiment of its own instead.",
+            not self.changes,
+            "A run with --set or --model cannot be published. Make it an experiment instead.",
         )
         require(
             self.seed in self.experiment.seeds,
@@ -82,7 +92,7 @@ class Request(NamedTuple):
         words += [f"--{self._seeds[0]}", self._seeds[1]]
         words += ["--quick"] if self.quick else []
         for key, value in self.overrides.items():
-            words += ["--set", f"{key}={value}"]
+            words += ["--model", value] if key == "model" else ["--set", f"{key}={value}"]
         if own := self.own_data:
             words += ["--data", visible(own.folder), "--image-size", str(own.shape[-1])]
         return command_line(words)

@@ -1,22 +1,81 @@
-"""Each family in `mlharbour/models/` as plain data: its name, and the arguments that build it."""
+"""A model as plain data: which code builds it, and with what arguments.
 
-from dataclasses import dataclass
-from typing import Literal
+Each of our families is a function in `mlharbour/models/`, in a file of the same name. Its fields
+here are that function's arguments, and so its `--set` keys.
+"""
 
-from mlharbour.config.checked import Checked, require
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from mlharbour.common.code_hash import code_hash
+from mlharbour.common.errors import named
+from mlharbour.common.wording import count
+from mlharbour.config.checked import Checked, annotations, require
+from mlharbour.config.values import parse_value
 
 Layer = int | Literal["M", "D"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Family(Checked):
+class Model(Checked):
+    family: str
+
+    @classmethod
+    def families(cls) -> list[type["Model"]]:
+        """Ours. Each gives its name as the default of `family`."""
+        return [each for name, each in _kinds().items() if name != "own"]
+
+    @classmethod
+    def kind_for(cls, values: dict[str, Any]) -> type["Model"]:
+        return named("family", str(values.get("family")), _kinds())
+
+    @classmethod
+    def field_keys(cls) -> list[str]:
+        return [each.name for each in fields(cls) if each.name != "family"]
+
     @property
-    def has_batch_norm(self) -> bool:
-        return bool(getattr(self, "batch_norm", True))
+    def keys(self) -> list[str]:
+        return self.field_keys()
+
+    @property
+    def title(self) -> str:
+        return f"a {self.family} model"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in self.field_keys()}
+
+    @property
+    def builder(self) -> Callable[..., Any]:
+        module = import_module(f"mlharbour.models.{self.family}")
+        builder: Callable[..., Any] = getattr(module, self.family)
+        return builder
+
+    @property
+    def code_hash(self) -> str:
+        return code_hash(Path(__file__).parents[1] / "models" / f"{self.family}.py")
+
+    def with_settings(self, texts: Mapping[str, str]) -> Self:
+        changes = {}
+        for key, text in texts.items():
+            changes[key] = parse_value(key, text, annotations(type(self))[key])
+            if key == "widths":
+                changes[key] = _one_for_each(changes[key], len(self.settings[key]))
+        return replace(self, **changes)
+
+    def check_input(self, side: int, batch_size: int) -> None:
+        """What can be refused without building the model."""
+        require(
+            batch_size > 1 or not getattr(self, "batch_norm", True),
+            "batch_size must be at least 2 with batch norm, which compares a batch's images.",
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlainCNN(Family):
+class PlainCNN(Model):
     """In `layers` a number is a convolution to that many channels, M a max pool and D dropout."""
 
     family: Literal["plain_cnn"] = "plain_cnn"
@@ -29,6 +88,36 @@ class PlainCNN(Family):
     def widths(self) -> tuple[int, ...]:
         return tuple(layer for layer in self.layers if isinstance(layer, int))
 
+    @classmethod
+    def field_keys(cls) -> list[str]:
+        return [*super().field_keys(), "widths"]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: value for key, value in super().settings.items() if key != "widths"}
+
+    def with_settings(self, texts: Mapping[str, str]) -> Self:
+        model = super().with_settings({k: text for k, text in texts.items() if k != "widths"})
+        require(
+            "dropout" not in texts or "D" in model.layers,
+            "dropout would change nothing, because this model has no dropout layer. "
+            "Add one with a D in layers, such as --set layers=32,M,D,32,M,D.",
+        )
+        if "widths" not in texts:
+            return model
+        given = parse_value("widths", texts["widths"], tuple[int, ...])
+        widths = iter(_one_for_each(given, len(model.widths)))
+        layers = tuple(next(widths) if isinstance(each, int) else each for each in model.layers)
+        return replace(model, layers=layers)
+
+    def check_input(self, side: int, batch_size: int) -> None:
+        super().check_input(side, batch_size)
+        pools = self.layers.count("M")
+        require(
+            side >= 2**pools,
+            f"layers has {pools} max pools, which leave nothing of a {side}-pixel image.",
+        )
+
     def check(self) -> None:
         require(bool(self.widths), "layers must hold at least one convolution.")
         _check_widths(self.widths)
@@ -37,7 +126,7 @@ class PlainCNN(Family):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FiveConv(Family):
+class FiveConv(Model):
     family: Literal["five_conv"] = "five_conv"
     widths: tuple[int, ...]
     batch_norm: bool = True
@@ -53,13 +142,13 @@ class FiveConv(Family):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TwoBlocks(Family):
+class TwoBlocks(Model):
     family: Literal["two_blocks"] = "two_blocks"
     shortcut: Literal["identity", "resize"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class MnistCNN(Family):
+class MnistCNN(Model):
     family: Literal["mnist_cnn"] = "mnist_cnn"
     dropout: float
 
@@ -68,7 +157,7 @@ class MnistCNN(Family):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResNet(Family):
+class ResNet(Model):
     family: Literal["resnet"] = "resnet"
     blocks: int  # in each of the three stages
     widen: int = 1
@@ -82,7 +171,7 @@ class ResNet(Family):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpeedNet(Family):
+class SpeedNet(Model):
     family: Literal["speed_net"] = "speed_net"
     widths: tuple[int, ...]
     whiten: bool = True  # False leaves the first, fixed filters random
@@ -94,7 +183,17 @@ class SpeedNet(Family):
         _check_widths(self.widths)
 
 
-Model = PlainCNN | FiveConv | TwoBlocks | MnistCNN | ResNet | SpeedNet
+def _kinds() -> dict[str, type[Model]]:
+    return {vars(each)["family"]: each for each in Model.__subclasses__()}
+
+
+def _one_for_each(widths: tuple[int, ...], needed: int) -> tuple[int, ...]:
+    require(
+        len(widths) in (1, needed),
+        f"widths has {count(len(widths), 'number')}, "
+        f"but this model has {count(needed, 'convolution')}.",
+    )
+    return widths * needed if len(widths) == 1 else widths
 
 
 def _check_widths(widths: tuple[int, ...]) -> None:

@@ -1,16 +1,22 @@
 """A sweep is one experiment, trained at every combination of some settings and seeds."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
+from typing import Any
 
 from mlharbour.config.checked import require
 from mlharbour.config.experiment import Experiment, Scale, check_name, check_seeds, parse_scale
 from mlharbour.config.job import Job
-from mlharbour.config.overrides import parse_overrides
+from mlharbour.config.overrides import parse_overrides, place_of
+from mlharbour.config.own import own_model
 from mlharbour.config.recipe import Recipe
 
 Cell = dict[str, str]  # one value for each key of a grid
+
+MOST_RUNS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +31,7 @@ class Sweep:
     scale: Scale = "laptop"
     quick: bool = False
     one_at_a_time: bool = False  # an ablation: each key's first value, and each other one alone
+    model: Any = None  # takes the place of the experiment's: anything that `own_model` takes
     axes: Mapping[str, tuple[str, ...]] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -38,6 +45,16 @@ class Sweep:
         object.__setattr__(self, "axes", _parse_grid(self.grid))
         for key in parse_overrides(self.settings):
             require(key not in self.axes, f"{key} is in both --grid and --set. Keep one.")
+        if self.model is not None:
+            object.__setattr__(self, "model", own_model(self.model))
+        for key in self.axes:
+            place_of(key, self.model or self.experiment.model, "--grid")
+        sizes = [len(values) for values in self.axes.values()]
+        cells = 1 + sum(sizes) - len(sizes) if self.one_at_a_time else math.prod(sizes)
+        require(
+            cells * len(self.seeds) <= MOST_RUNS,
+            f"That is {cells * len(self.seeds):,} runs, and a sweep's limit is {MOST_RUNS:,}.",
+        )
         # Building every job finds a bad value now, and not an hour into the sweep.
         seen: dict[Recipe, Cell] = {}
         for cell in self.cells:
@@ -65,9 +82,10 @@ class Sweep:
             quick=self.quick,
             overrides=parse_overrides(self.settings) | cell,
             in_sweep=True,
+            model=self.model,
         )
 
-    @property
+    @cached_property
     def runs(self) -> list[tuple[Cell, Job]]:
         return [(cell, self.job(cell, seed)) for cell in self.cells for seed in self.seeds]
 

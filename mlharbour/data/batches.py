@@ -9,6 +9,7 @@ from torch import Tensor
 from mlharbour.config import Recipe
 from mlharbour.data.augment import augment, draw, mix_up
 from mlharbour.data.splits import Split
+from mlharbour.data.transforms import Transforms
 
 Batch = tuple[Tensor, Tensor]
 
@@ -35,6 +36,7 @@ class Batches:
         self._augmentation = recipe.augmentation
         self._class_count = recipe.facts.class_count
         self._layout = layout
+        self._transforms = Transforms(recipe.augmentation, recipe.facts)
         # (pixel / 255 - mean) / std is (pixel - 255 mean) / (255 std), which saves a pass.
         self._mean = 255 * torch.tensor(recipe.facts.mean, device=device)[:, None, None]
         self._std = 255 * torch.tensor(recipe.facts.std, device=device)[:, None, None]
@@ -45,24 +47,29 @@ class Batches:
         # All the epoch's luck is drawn on the CPU and sent over once, so a GPU never waits for it.
         order = torch.randperm(len(self.split), generator=torch.Generator().manual_seed(order_seed))
         draws = draw(order, self._augmentation, epoch, augmentation_seed).to(device)
-        batches = self._prepared(order.to(device), draws)
-        if not alpha:
+        luck = np.random.default_rng([augmentation_seed, 1])  # for torchvision's transforms
+        batches = self._prepared(order.to(device), draws, luck)
+        mixers = self._transforms.mixers(luck)
+        if alpha:
+            shares = np.random.default_rng(augmentation_seed).beta(alpha, alpha, len(order))
+            by_batch = torch.from_numpy(shares).float().to(device).split_with_sizes(self.sizes)
+            mixers.append(lambda n, batch: mix_up(*batch, by_batch[n], self._class_count))
+        if not mixers:
             yield from batches
             return
-        shares = np.random.default_rng(augmentation_seed).beta(alpha, alpha, len(order))
-        by_batch = torch.from_numpy(shares).float().to(device).split_with_sizes(self.sizes)
-        for batch, its_shares in zip(batches, by_batch, strict=True):
-            images, labels = mix_up(*batch, its_shares, self._class_count)
+        for number, batch in enumerate(batches):  # several ways of mixing take turns
+            images, labels = mixers[(number + epoch) % len(mixers)](number, batch)
             yield images.contiguous(memory_format=self._layout), labels
 
-    def _prepared(self, order: Tensor, draws: Tensor) -> Iterator[Batch]:
+    def _prepared(self, order: Tensor, draws: Tensor, luck: np.random.Generator) -> Iterator[Batch]:
         at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self.sizes[0]), 0
         for first in range(0, len(self.sizes), at_once):
             sizes = self.sizes[first : first + at_once]
             part = slice(start, start + sum(sizes))
             start = part.stop
             images = self.split.images.index_select(0, order[part])
-            images = self._normalised(augment(images, self._augmentation, draws[part]))
+            images = augment(images, self._augmentation, draws[part])
+            images = self._normalised(self._transforms.each_image(images, luck))
             labels = self.split.labels[order[part]]
             yield from zip(
                 images.split_with_sizes(sizes), labels.split_with_sizes(sizes), strict=True
@@ -80,6 +87,6 @@ class Batches:
 
     def _normalised(self, images: Tensor) -> Tensor:
         # Naming the format gives fresh strides. Without it, a one-channel image that was once
-        # permuted can pass for channels_last: see `training.speedups.memory_layout`.
+        # permuted can pass for channels_last: see `inspection.fast_paths`.
         floats = images.to(torch.float32, memory_format=torch.contiguous_format)
         return floats.sub_(self._mean).div_(self._std).contiguous(memory_format=self._layout)

@@ -9,11 +9,11 @@ from urllib.request import urlopen
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from torchvision.datasets.utils import check_integrity, extract_archive
 
+from mlharbour.common.console import console, say
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import beside, exclusive
 from mlharbour.config.datasets import dataset_facts
-from mlharbour.console import console, say
 from mlharbour.data.sources import SOURCES, Download, data_folder
-from mlharbour.errors import HarbourError
-from mlharbour.files import beside, exclusive
 
 TIMEOUT_SECONDS = 30
 

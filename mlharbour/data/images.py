@@ -6,14 +6,15 @@ import warnings
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.wording import visible
 from mlharbour.config.checked import require
-from mlharbour.errors import HarbourError
-from mlharbour.wording import visible
 
 Pixels = NDArray[np.uint8]  # channels, height, width
 
@@ -44,6 +45,27 @@ def read_image(path: Path) -> Image.Image:
         raise HarbourError(f"{name} cannot be read: permission is denied.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise HarbourError(f"{name} is damaged or cut short: {str(error).strip()}") from None
+
+
+def image_from(picture: Any) -> Image.Image:
+    """As `read_image`, from a PIL image, or from an array or a tensor of one picture."""
+    if isinstance(picture, Image.Image):
+        return _upright(_in_rgba(picture), picture)
+    array = np.asarray(picture.detach().cpu() if hasattr(picture, "detach") else picture)
+    if array.ndim == 3 and array.shape[-1] not in (1, 3, 4):
+        array = array.transpose(1, 2, 0)  # channels came first, as they do in PyTorch
+    array = array[..., 0] if array.ndim == 3 and array.shape[-1] == 1 else array
+    require(
+        array.size > 0 and (array.ndim == 2 or (array.ndim == 3 and array.shape[-1] in (3, 4))),
+        f"An array of shape {np.shape(picture)} is not one picture with 1, 3 or 4 channels.",
+    )
+    white = 1 if array.dtype.kind in "fb" else 255
+    require(
+        array.dtype.kind in "fbiu" and 0 <= array.min() <= array.max() <= white,
+        "An array must hold whole numbers from 0 to 255, or fractions from 0 to 1. "
+        "Do not normalise it: the model does that itself.",
+    )
+    return _in_rgba(Image.fromarray((array * (255 / white)).round().astype(np.uint8)))
 
 
 def fit_photo(image: Image.Image, shape: tuple[int, int, int]) -> Pixels:

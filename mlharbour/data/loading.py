@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torchvision import datasets
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import SAMPLE_FILE, DatasetFacts, dataset_facts
@@ -16,7 +17,6 @@ from mlharbour.data.download import ensure_dataset
 from mlharbour.data.folder.dataset import folder_of
 from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Split, Splits, hold_out_validation, stratified_pick
-from mlharbour.errors import HarbourError
 
 DIGITS = tuple("0123456789")
 

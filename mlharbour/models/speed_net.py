@@ -14,7 +14,7 @@ class Whitening(nn.Conv2d):
         super().__init__(channels, 8 * channels, kernel_size=2, bias=False)
         self.requires_grad_(False)
 
-    def fit(self, images: Tensor) -> None:
+    def init_from_data(self, images: Tensor) -> None:
         patches = nn.functional.unfold(images, 2).transpose(1, 2).flatten(0, 1)
         covariance = (patches.T @ patches / len(patches)).cpu()
         # The patterns that patches vary in independently, and by how much.
@@ -58,19 +58,19 @@ def speed_net(
     class_count: int = 10,
 ) -> nn.Sequential:
     channels, height, width = input_shape
-    bend = {"gelu": nn.GELU, "relu": nn.ReLU}[activation]
+    nonlinearity = {"gelu": nn.GELU, "relu": nn.ReLU}[activation]
     first = (
         Whitening(channels)
         if whiten
         else nn.Conv2d(channels, 8 * channels, 2, bias=False).requires_grad_(False)
     )
-    model = nn.Sequential(first, bend())
+    model = nn.Sequential(first, nonlinearity())
     channels, height, width = 8 * channels, height - 1, width - 1
     for out in widths:
         model.append(convolution(channels, out, identity_start))
-        model.extend([nn.MaxPool2d(2), batch_norm(out), bend()])
+        model.extend([nn.MaxPool2d(2), batch_norm(out), nonlinearity()])
         model.append(convolution(out, out, identity_start))
-        model.extend([batch_norm(out), bend()])
+        model.extend([batch_norm(out), nonlinearity()])
         channels, height, width = out, height // 2, width // 2
 
     model.append(nn.MaxPool2d((height, width)))  # one number a channel

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mlharbour.common.errors import named
 from mlharbour.config.checked import Checked
-from mlharbour.errors import named
 from mlharbour.results.record import FORMAT, Provenance
 
 TEXTBOOK = "the textbook loop"

@@ -5,10 +5,11 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from mlharbour.common.errors import named
+from mlharbour.common.wording import count
 from mlharbour.config import Experiment
 from mlharbour.config.checked import Checked
 from mlharbour.config.experiment import check_name
-from mlharbour.errors import named
 from mlharbour.results import evidence
 from mlharbour.results.claims import Statement
 from mlharbour.results.evidence import Finding
@@ -16,7 +17,6 @@ from mlharbour.results.record import FORMAT, Provenance
 from mlharbour.results.run import Run
 from mlharbour.results.statistics import per_seed
 from mlharbour.results.stored import stored_bytes
-from mlharbour.wording import count
 
 Figures = Mapping[str, Sequence[float]]  # each a list: of one number, or one a draw or an epoch
 
@@ -42,6 +42,7 @@ class Measurement:
 class MeasurementRecord(Checked):
     format: int = FORMAT
     inputs: dict[str, str]  # the fingerprint of each run that was measured
+    code_hash: str = ""  # of its script. Format 1 has none.
     figures: dict[str, tuple[float, ...]]
     provenance: Provenance
 

@@ -1,7 +1,9 @@
 """The runs that a user has trained."""
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config.checked import require
 from mlharbour.results.run import RECORD, Run, read_run
 
@@ -14,6 +16,15 @@ def own_folders(root: Path, experiment: str = "*") -> list[Path]:
     """The folders of finished runs, the newest first."""
     records = sorted(root.glob(f"{experiment}/*/seed-*/{RECORD}"), key=lambda r: -r.stat().st_mtime)
     return [record.parent for record in records]
+
+
+def own_runs(root: Path, on_damaged: Callable[[str], None], experiment: str = "*") -> Iterator[Run]:
+    """One damaged run must not hide the others, so it is reported and passed over."""
+    for folder in own_folders(root, experiment):
+        try:
+            yield read_run(folder)
+        except HarbourError as error:
+            on_damaged(f"Skipped a run. {error}")
 
 
 def runs_in(folder: Path) -> list[Run]:

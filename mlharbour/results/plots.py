@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -45,14 +46,41 @@ def accuracy_plot(history: Sequence[Epoch], title: str) -> bytes:
     return png(axes)
 
 
+def add_curve(
+    axes: Axes, number: int, label: str, seeds: Sequence[Sequence[float]], title: str
+) -> float:
+    """The mean over seeds, in a band from the lowest to the highest. Gives where it ends."""
+    values, style = np.array(to_the_shortest(seeds)), series_style(number)
+    epochs, mean = np.arange(1, values.shape[1] + 1), values.mean(axis=0)
+    axes.plot(epochs, mean, label=label, markevery=max(1, len(epochs) // 8), **style)
+    low, high = values.min(axis=0), values.max(axis=0)
+    axes.fill_between(epochs, low, high, color=style["color"], alpha=0.18, linewidth=0)
+    axes.set(xlabel="Epoch", ylabel=title)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    if title.endswith("accuracy"):
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return float(mean[-1])
+
+
+def to_the_shortest(seeds: Sequence[Sequence[float]]) -> list[Sequence[float]]:
+    """With early stopping, seeds end at different epochs."""
+    return [each[: min(map(len, seeds))] for each in seeds]
+
+
 def new_axes(width: float, height: float) -> Axes:
-    axes = Figure(figsize=(width, height), dpi=160, layout="constrained").add_subplot()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color("#9a9eab")
-    axes.tick_params(colors=INK, length=0, pad=5)
-    axes.grid(color="#e6e7ec")
-    axes.set_axisbelow(True)
-    return axes
+    return new_panels(1, width, height)[0]
+
+
+def new_panels(count: int, width: float, height: float) -> list[Axes]:
+    figure = Figure(figsize=(width, height), dpi=160, layout="constrained")
+    for place in range(1, count + 1):
+        axes = figure.add_subplot(1, count, place)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color("#9a9eab")
+        axes.tick_params(colors=INK, length=0, pad=5)
+        axes.grid(color="#e6e7ec")
+        axes.set_axisbelow(True)
+    return figure.axes
 
 
 def png(axes: Axes) -> bytes:

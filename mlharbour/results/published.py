@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import beside, exclusive, recover_folder
 from mlharbour.config import Experiment, Recipe, Scale
 from mlharbour.config.job import Job
 from mlharbour.config.recipe import NUMERICS_VERSION
-from mlharbour.errors import HarbourError
-from mlharbour.files import beside, exclusive, recover_folder
 from mlharbour.results.record import Record
 from mlharbour.results.run import WEIGHTS, Run, copy_run, read_run
 
@@ -46,6 +46,7 @@ def keeps_weights(job: Job) -> bool:
 class Published:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.edited: dict[str, str] = {}  # by label: the problems that only a probe could find
         self._read: dict[Path, Run] = {}  # a page asks for the same record many times
 
     def folder(self, job: Job) -> Path:
@@ -67,7 +68,7 @@ class Published:
             return f"stale: {reason}"
         if keeps_weights(job) and WEIGHTS not in run.record.files:
             return "stale: its weights were not kept"
-        return None
+        return self.edited.get(job.label)
 
     def first_problem(self, experiment: Experiment, scale: Scale) -> str | None:
         """None if every declared seed has a fresh record."""

@@ -3,10 +3,10 @@
 import csv
 import io
 
+from mlharbour.common.wording import percent
 from mlharbour.config.sweep import cell_label
 from mlharbour.results.statistics import Verdict, estimate
 from mlharbour.results.sweeps import CellResult, SweepRecord, picked
-from mlharbour.wording import percent
 
 STANDINGS: dict[Verdict, str] = {
     "holds": "ahead",

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import Recipe, Scale
 from mlharbour.config.checked import Checked, require
 from mlharbour.config.experiment import THREE_SEEDS
 from mlharbour.config.job import Request
-from mlharbour.errors import HarbourError
+from mlharbour.results.layers import Step
+from mlharbour.results.probe import Digest, Probe
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +73,11 @@ class Record(Checked):
     overrides: dict[str, str]
     config: Recipe
     numerics_version: int
-    structure_hash: str
+    structure_hash: str = ""  # only in format 1, which has none of the next four
+    probe: Probe | None = None  # what the model started from and computed
+    code_hash: str = ""  # while the model's file has this hash, there is no need to probe it
+    trained_answers: Digest = ()  # what the finished model makes of fixed images
+    steps: tuple[Step, ...] = ()  # the way that an image takes through the model
     data_hash: str
     classes: tuple[str, ...]
     images: dict[str, int]  # how many there are in each split
@@ -92,8 +98,11 @@ class Record(Checked):
     files: dict[str, str]  # the SHA-256 of every other file in the folder
 
     def check(self) -> None:
+        epochs = self.config.epochs
+        if self.config.patience:  # it may have stopped early
+            epochs = max(1, min(epochs, len(self.history)))
         require(
-            [epoch.epoch for epoch in self.history] == list(range(1, self.config.epochs + 1)),
+            [epoch.epoch for epoch in self.history] == list(range(1, epochs + 1)),
             "history does not hold each epoch of config once.",
         )
 

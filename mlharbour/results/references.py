@@ -4,8 +4,8 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config.checked import Checked, from_dict, require
-from mlharbour.errors import HarbourError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from mlharbour.common.files import write_file, write_folder
 from mlharbour.config.checked import require
-from mlharbour.files import write_folder
 from mlharbour.results.metrics import Predictions
 from mlharbour.results.record import Record
 from mlharbour.results.statistics import never_learned
@@ -66,6 +66,16 @@ def write_run(folder: Path, record: Record, files: Mapping[str, bytes]) -> Run:
     record = replace(record, files={name: _sha256(content) for name, content in files.items()})
     write_folder(folder, {**files, RECORD: stored_bytes(record)})
     return read_run(folder)
+
+
+def write_beside_runs(path: Path, content: bytes) -> None:
+    """For a file that the user names. A run's folder is checked and replaced as a whole."""
+    require(
+        not (path.parent / RECORD).exists(),
+        f"{path.parent} is a run's folder, which holds only its record. Choose another.",
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, content)
 
 
 def copy_run(run: Run, folder: Path, *, with_weights: bool) -> Run:

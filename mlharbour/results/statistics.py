@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from mlharbour.wording import decimals, percent
+from mlharbour.common.wording import decimals, percent
 
 Verdict = Literal["holds", "too close to call", "reversed", "unmeasured"]
 Table = NDArray[np.float64]  # a row for each seed, a column for each image
@@ -135,7 +135,8 @@ def best_of(samples: Sequence[Sample], *, worst: bool = False) -> Sample:
     """
     first, tables = samples[0], np.stack([each.table for each in samples])
     seeds, images = np.arange(len(first.seeds)), np.arange(first.table.shape[1])
-    table, stalled = first.table.copy(), set()
+    table = first.table.copy()
+    stalled: set[int] = set()
     for row, seed in enumerate(first.seeds):
         pickers = tables[:, seeds != row] if len(seeds) > 1 else tables
         for half in (images % 2 == 0, images % 2 == 1):

@@ -1,11 +1,10 @@
 """Reading a record from its JSON file, with a clear message if it cannot be read."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
-from mlharbour.config.checked import Checked, T, from_dict, require
-from mlharbour.errors import HarbourError
+from mlharbour.common.errors import HarbourError
+from mlharbour.config.checked import Checked, T, from_dict, require, to_dict
 from mlharbour.results.record import FORMAT
 
 
@@ -22,7 +21,7 @@ def read_stored(kind: type[T], path: Path) -> T:
 
 
 def stored_bytes(record: Checked) -> bytes:
-    return json.dumps(asdict(record), indent=1).encode() + b"\n"
+    return json.dumps(to_dict(record), indent=1).encode() + b"\n"
 
 
 def require_known_format(path: Path, number: int) -> None:

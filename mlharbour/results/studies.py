@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import exclusive, write_file
 from mlharbour.config import Sweep
-from mlharbour.errors import HarbourError
-from mlharbour.files import exclusive, write_file
 from mlharbour.results.measurements import Measurement, MeasurementRecord, fingerprints
 from mlharbour.results.run import Run
 from mlharbour.results.stored import read_stored
@@ -26,6 +26,7 @@ class NotFreshError(HarbourError):
 class Studies:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.edited: dict[str, str] = {}  # as in `Published`
         self._sweeps: dict[Sweep, SweepRecord] = {}  # a page asks for the same one many times
 
     def path(self, study: Sweep | Measurement) -> Path:
@@ -40,6 +41,8 @@ class Studies:
         )
 
     def sweep(self, sweep: Sweep) -> SweepRecord:
+        if problem := self.edited.get(sweep.label):
+            raise NotFreshError(sweep, problem)
         if sweep not in self._sweeps:
             record = read_stored(SweepRecord, self._existing(sweep))
             if reason := record.staleness(sweep):
@@ -47,10 +50,14 @@ class Studies:
             self._sweeps[sweep] = record
         return self._sweeps[sweep]
 
-    def measurement(self, measurement: Measurement, inputs: Mapping[str, Run]) -> MeasurementRecord:
+    def measurement(
+        self, measurement: Measurement, inputs: Mapping[str, Run], code_hash: str
+    ) -> MeasurementRecord:
         record = read_stored(MeasurementRecord, self._existing(measurement))
         if record.inputs != fingerprints(inputs):
             raise NotFreshError(measurement, "stale: the runs that it measured have changed")
+        if record.code_hash not in ("", code_hash):
+            raise NotFreshError(measurement, "stale: its script has changed")
         return record
 
     def publish(self, study: Sweep | Measurement, record: SweepRecord | MeasurementRecord) -> Path:

@@ -3,16 +3,17 @@
 import base64
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlharbour.config import Recipe, Sweep
-from mlharbour.config.checked import Checked, require
+from mlharbour.config.checked import Checked, require, to_dict
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.config.sweep import Cell, cell_label
+from mlharbour.results.probe import Probe
 from mlharbour.results.record import FORMAT, Epoch, Provenance
 from mlharbour.results.statistics import Sample, best_of, never_learned, per_seed
 
@@ -24,7 +25,9 @@ class Trial(Checked):
     cell: dict[str, str]
     seed: int
     config: Recipe
-    structure_hash: str
+    structure_hash: str = ""  # only in format 1
+    probe: Probe | None = None
+    code_hash: str = ""
     data_hash: str
     history: tuple[Epoch, ...]
     train_accuracy: float
@@ -150,4 +153,4 @@ class SweepRecord(Checked):
         return None
 
     def to_json(self) -> bytes:
-        return json.dumps(asdict(self), separators=(",", ":")).encode() + b"\n"
+        return json.dumps(to_dict(self), separators=(",", ":")).encode() + b"\n"

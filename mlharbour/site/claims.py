@@ -5,7 +5,7 @@ from typing import get_args
 
 from markupsafe import Markup
 
-from mlharbour.errors import unknown
+from mlharbour.common.errors import unknown
 from mlharbour.results.statistics import Verdict
 from mlharbour.site import markup
 from mlharbour.site.page import Page

@@ -2,14 +2,16 @@
 
 import re
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import PlainCNN, Recipe
+from mlharbour.config.augmentation import NO_AUGMENTATION
 from mlharbour.config.checked import require
 from mlharbour.config.job import Job
+from mlharbour.config.model_code import is_instance
 from mlharbour.config.overrides import parse_overrides
-from mlharbour.config.recipe import NO_AUGMENTATION
-from mlharbour.errors import HarbourError
+from mlharbour.config.own import OwnModel, told_of_the_data
 from mlharbour.site.page import Page
 
 LINE_LENGTH = 84  # fits the column of a page
@@ -23,22 +25,31 @@ def model_code(page: Page, name: str) -> str:
 def training_code(page: Page, name: str) -> str:
     """The model, its optimiser, and the call that trains it with the textbook loop."""
     recipe = _shown_recipe(page, name)
+    optimizer, varied = recipe.optimizer, recipe.augmentation
+    is_scheduled = recipe.schedule == "one-cycle" and recipe.keep == "last"
     require(
-        recipe.schedule == "constant" and not recipe.augmentation.mixup,
-        f"The textbook loop has no schedule or MixUp, so it cannot train {name}.",
+        (recipe.schedule == "constant" or is_scheduled)
+        and replace(varied, crop_padding=0, flip=False) == NO_AUGMENTATION
+        and not (recipe.warmup_epochs or recipe.patience or recipe.clip_norm)
+        and not (recipe.label_smoothing or recipe.non_filters),
+        f"The lessons' loops lack a part of the recipe of {name}, so they cannot train it.",
     )
-    optimizer = recipe.optimizer
     settings = {"momentum": optimizer.momentum, "weight_decay": optimizer.weight_decay}
-    extras = "".join(f", {key}={value:g}" for key, value in settings.items() if value)
-    kind = {"sgd": "SGD", "adam": "Adam"}[optimizer.name]
+    extras = "".join(
+        f", {key}={value:g}"
+        for key, value in settings.items()
+        if value or (key == "weight_decay" and optimizer.algorithm.weight_decay)
+    )
+    kind = optimizer.algorithm.source.replace(":", ".")
     loader = "train_loader" if recipe.augmentation == NO_AUGMENTATION else "augmented_loader"
     train = {"last": "train", "best": "train_and_keep_best"}[recipe.keep]
+    train = "train_with_one_cycle" if is_scheduled else train
     shape = "" if recipe.facts.shape == COLOUR else f", {recipe.facts.shape}"
     arguments = f"model, optimizer, {loader}, val_loader, device, epochs={recipe.epochs}"
     return (
         f"{building_code(recipe)}.to(device)\n"
         f"describe(model{shape})\n\n"
-        f"optimizer = torch.optim.{kind}(model.parameters(), lr={optimizer.lr:g}{extras})\n"
+        f"optimizer = {kind}(model.parameters(), lr={optimizer.lr:g}{extras})\n"
         f"{_call(f'history = {train}', arguments)}\n"
         "plot(history)"
     )
@@ -90,11 +101,16 @@ def building_code(recipe: Recipe) -> str:
     """Code that builds the recipe's model. A test holds it to be the one that is trained."""
     if isinstance(recipe.model, PlainCNN):
         return _written_out(recipe.model, recipe)
-    arguments = asdict(recipe.model)
-    family = arguments.pop("family")
-    arguments["input_shape"] = recipe.facts.shape
-    if recipe.facts.class_count != 10:
-        arguments["class_count"] = recipe.facts.class_count
+    model, facts = recipe.model, recipe.facts
+    if isinstance(model, OwnModel):
+        family = model.source.rpartition(":")[2]
+        require(
+            not is_instance(model.builder), f"{model.title} is built already, so it has no call."
+        )
+        arguments = told_of_the_data(model.builder, facts.shape, facts.class_count) | model.settings
+    else:
+        family, arguments = model.family, model.settings | {"input_shape": facts.shape}
+        arguments |= {"class_count": facts.class_count} if facts.class_count != 10 else {}
     written = ", ".join(f"{key}={value!r}" for key, value in arguments.items()).replace("'", '"')
     return _call(f"model = {family}", written, room=LINE_LENGTH - len(".to(device)"))
 

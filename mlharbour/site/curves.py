@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from mlharbour.errors import named
-from mlharbour.results.plots import new_axes, png, series_style
+from mlharbour.common.errors import named
+from mlharbour.common.wording import percent
+from mlharbour.results.plots import add_curve, new_axes, png, to_the_shortest
 from mlharbour.results.record import Epoch, Record, validated
 from mlharbour.results.scores import learners
 from mlharbour.site import markup
 from mlharbour.site.page import Page
-from mlharbour.wording import percent
 
 TITLES = {
     "train_loss": "Training loss",
@@ -51,16 +50,8 @@ def line_plot(page: Page, lines: Mapping[str, Sequence[Sequence[float]]], title:
     """Each line is given as one or more rows, with a value for each epoch."""
     axes, is_accuracy, endings = new_axes(4.2, 3.5), title.endswith("accuracy"), []
     for number, (label, rows) in enumerate(lines.items()):
-        values, style = np.array(rows), series_style(number)
-        epochs, mean = np.arange(1, values.shape[1] + 1), values.mean(axis=0)
-        axes.plot(epochs, mean, label=label, markevery=max(1, len(epochs) // 8), **style)
-        low, high = values.min(axis=0), values.max(axis=0)
-        axes.fill_between(epochs, low, high, color=style["color"], alpha=0.18, linewidth=0)
-        endings.append(f"{label} ends at {percent(mean[-1]) if is_accuracy else f'{mean[-1]:.2f}'}")
-    axes.set(xlabel="Epoch", ylabel=title)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    if is_accuracy:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        end = add_curve(axes, number, label, rows, title)
+        endings.append(f"{label} ends at {percent(end) if is_accuracy else f'{end:.2f}'}")
     axes.figure.legend(
         frameon=False, loc="outside upper center", ncols=2, fontsize=8.5, columnspacing=1
     )
@@ -70,7 +61,7 @@ def line_plot(page: Page, lines: Mapping[str, Sequence[Sequence[float]]], title:
     return page.drawn_plot("curves.png", png(axes), description, data)
 
 
-def run_curves(record: Record, measure: str) -> dict[str, object]:
+def run_curves(record: Record, measure: str, name: str = "") -> dict[str, object]:
     """A run's `loss` or `accuracy`, as site_assets/js/chart.js takes it."""
     splits = {"Training": "train"} | ({"Validation": "val"} if record.config.hold_out else {})
     lines = [
@@ -78,7 +69,7 @@ def run_curves(record: Record, measure: str) -> dict[str, object]:
         | {"dashed": split == "train"}
         for label, split in splits.items()
     ]
-    name = record.label if record.is_trial or record.seed or record.config.own_data else None
+    name = name or (record.label if record.seed else "")
     return {
         "title": measure.capitalize(),
         "isAccuracy": measure == "accuracy",
@@ -88,4 +79,4 @@ def run_curves(record: Record, measure: str) -> dict[str, object]:
 
 
 def _line(label: str, seeds: Sequence[Sequence[float]]) -> dict[str, object]:
-    return {"label": label, "seeds": np.round(seeds, 4).tolist()}
+    return {"label": label, "seeds": np.round(to_the_shortest(seeds), 4).tolist()}

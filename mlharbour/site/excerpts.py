@@ -4,13 +4,15 @@ import ast
 import re
 from pathlib import Path
 
+from mlharbour.common.errors import named
 from mlharbour.config.checked import require
-from mlharbour.errors import named
 from mlharbour.site.page import Page
 
 
-def source(page: Page, path: str, part: str) -> str:
-    """The cell that starts with `# %% part`."""
+def source(page: Page, path: str, part: str | None = None) -> str:
+    """The cell that starts with `# %% part`, or else the whole file."""
+    if part is None:
+        return _read(page, path).strip()
     _, *pieces = re.split(r"^# %% (.+)\n", _read(page, path), flags=re.MULTILINE)
     cells: dict[str, str] = dict(zip(pieces[::2], pieces[1::2], strict=True))
     return named(f"cell of {path}", part, cells).strip()

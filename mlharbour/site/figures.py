@@ -5,11 +5,11 @@ from statistics import fmean
 
 from markupsafe import Markup
 
-from mlharbour.errors import named
+from mlharbour.common.errors import named
+from mlharbour.common.wording import percent
 from mlharbour.site import markup
 from mlharbour.site.curves import line_plot
 from mlharbour.site.page import Page
-from mlharbour.wording import percent
 
 TAKE: dict[str, Callable[[Sequence[float]], float]] = {
     "mean": fmean,

@@ -11,8 +11,9 @@ from mkdocs.livereload import LiveReloadServer
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page as MkDocsPage
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.course import Course
-from mlharbour.errors import HarbourError
+from mlharbour.site.edited import mark_edited_models
 from mlharbour.site.page import Page
 from mlharbour.site.render import render_page, warning_banner
 from mlharbour.site.repository import Repository
@@ -43,6 +44,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     if not _shows_own_runs() and (private := files.get_file_from_path(YOUR_RUNS)):
         files.remove(private)
     course = _course(config)  # a new one for each build, so that `serve` sees new records
+    mark_edited_models(course)
     repository = _repository(config)
     pages.clear()
     for file in files.documentation_pages():

@@ -4,13 +4,16 @@ from statistics import fmean
 
 from markupsafe import Markup
 
-from mlharbour.errors import HarbourError
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.wording import duration, percent, tflop
 from mlharbour.results import scores
-from mlharbour.results.own import own_folders
+from mlharbour.results.comparison import labels_of
+from mlharbour.results.own import own_runs
 from mlharbour.results.record import Provenance, Record
-from mlharbour.results.run import Run, read_run
+from mlharbour.results.run import Run
 from mlharbour.results.scores import accuracy_text, validation_text
 from mlharbour.site import markup
+from mlharbour.site.diagrams import run_diagram
 from mlharbour.site.outputs import (
     confusion_table,
     folded_structure,
@@ -19,7 +22,6 @@ from mlharbour.site.outputs import (
     scale_badge,
 )
 from mlharbour.site.page import Page
-from mlharbour.wording import duration, percent, tflop
 
 
 def published_table(page: Page) -> Markup:
@@ -38,7 +40,7 @@ def published_table(page: Page) -> Markup:
                 markup.sorts_by(train, percent(train)),
                 markup.sorts_by(len(runs), str(len(runs))),
                 markup.sorts_by(record.parameters, f"{record.parameters:,}"),
-                markup.sorts_by(record.config.epochs, str(record.config.epochs)),
+                markup.sorts_by(len(record.history), str(len(record.history))),
                 markup.sorts_by(record.train_flops, tflop(record.train_flops)),
                 markup.sorts_by(seconds, duration(seconds)),
                 record.config.facts.title,
@@ -59,42 +61,38 @@ def published_details(page: Page) -> Markup:
             **_facts(run),
             "Files": Markup(", ").join(links),
         }
-        sections.append(_section(run, _definitions(facts)))
+        sections.append(_section(run, _definitions(facts), run.record.label))
     return Markup('<div class="outputs" data-search-exclude>{}</div>').format(
         Markup().join(sections)
     )
 
 
 def your_runs(page: Page) -> Markup:
-    runs = []
-    for folder in own_folders(page.course.own_runs):
-        try:
-            runs.append(read_run(folder))
-        except HarbourError as error:  # one damaged run should not hide the others
-            page.problems.append(str(error))
+    runs = list(own_runs(page.course.own_runs, page.problems.append))
     if not runs:
         return Markup("<p>You have no finished runs yet. {} makes one in seconds.</p>").format(
             markup.code("mlharbour run first-cnn")
         )
     rows, sections = [], []
-    for number, run in enumerate(runs):
+    for number, (run, label) in enumerate(zip(runs, labels_of([[r] for r in runs]), strict=True)):
         record = run.record
         rows.append(
             [
-                markup.link(f"#{_anchor(run)}", record.label),
+                markup.link(f"#{_anchor(run)}", label),
                 markup.sorts_by(_validation_score(run), validation_text(run)),
                 markup.sorts_by(record.train_accuracy, percent(record.train_accuracy)),
-                markup.sorts_by(record.config.epochs, str(record.config.epochs)),
+                markup.sorts_by(len(record.history), str(len(record.history))),
                 markup.sorts_by(record.train_seconds, duration(record.train_seconds)),
             ]
         )
         facts = {} if record.is_trial else {"Test accuracy": accuracy_text([run])}
         facts |= _facts(run)
         facts["Folder"] = markup.code(run.folder.relative_to(page.course.root).as_posix())
-        content = log_and_plots(page, run) + folded_structure(run) + _definitions(facts)
+        content = log_and_plots(page, run, label) + folded_structure(run)
+        content += markup.folded("The diagram", run_diagram(page, run)) + _definitions(facts)
         if record.config.own_data:
             content += confusion_table(run, "validation")
-        sections.append(_section(run, content, is_open=number == 0))
+        sections.append(_section(run, content, label, is_open=number == 0))
     table = markup.table(["Run", "Validation", "Training", "Epochs", "Time"], rows, sortable=True)
     return markup.division("outputs", table, *sections)
 
@@ -159,9 +157,9 @@ def _definitions(facts: dict[str, str]) -> Markup:
     return Markup('<dl class="facts">{}</dl>').format(Markup().join(items))
 
 
-def _section(run: Run, content: Markup, *, is_open: bool = False) -> Markup:
+def _section(run: Run, content: Markup, label: str, *, is_open: bool = False) -> Markup:
     return Markup('<details class="output" id="{}"{}><summary>{}</summary>{}</details>').format(
-        _anchor(run), " open" if is_open else "", run.record.label, content
+        _anchor(run), " open" if is_open else "", label, content
     )
 
 

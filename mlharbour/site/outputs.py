@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
+from mlharbour.common.wording import count, duration, percent, visible
 from mlharbour.config.checked import require
 from mlharbour.results import run as files
 from mlharbour.results.record import Provenance
@@ -13,7 +14,6 @@ from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 from mlharbour.site import markup
 from mlharbour.site.curves import run_curves
 from mlharbour.site.page import Page
-from mlharbour.wording import count, duration, percent, visible
 
 MOST_CLASSES_IN_A_TABLE = 30
 
@@ -24,7 +24,7 @@ SCORES: dict[str, Callable[[Sequence[Run]], str]] = {
     "Test F1": lambda runs: f"{mean(runs, lambda record: record.test_macro_f1):.3f}",
     "Training F1": lambda runs: f"{mean(runs, lambda record: record.train_macro_f1):.3f}",
     "Parameters": lambda runs: f"{runs[0].record.parameters:,}",
-    "Epochs": lambda runs: str(runs[0].record.config.epochs),
+    "Epochs": lambda runs: f"{mean(runs, lambda record: len(record.history)):.0f}",
 }
 
 
@@ -129,7 +129,7 @@ def folded_structure(run: Run) -> Markup:
     )
 
 
-def log_and_plots(page: Page, run: Run) -> Markup:
+def log_and_plots(page: Page, run: Run, name: str = "") -> Markup:
     first, last, label = run.record.history[0], run.record.history[-1], run.record.label
     loss = f"Training goes from {first.train_loss:.2f} to {last.train_loss:.2f}"
     score = f"Training ends at {percent(last.train_accuracy)}"
@@ -148,12 +148,12 @@ def log_and_plots(page: Page, run: Run) -> Markup:
             page.plot(
                 run.folder / files.LOSS_PLOT,
                 f"Loss by epoch for {label}. {loss}.",
-                run_curves(run.record, "loss"),
+                run_curves(run.record, "loss", name),
             ),
             page.plot(
                 run.folder / files.ACCURACY_PLOT,
                 f"Accuracy by epoch for {label}. {score}.",
-                run_curves(run.record, "accuracy"),
+                run_curves(run.record, "accuracy", name),
             ),
         ),
     )

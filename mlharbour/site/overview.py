@@ -3,13 +3,13 @@
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
+from mlharbour.common.wording import percent
 from mlharbour.results import scores
 from mlharbour.results.plots import BLUE, PURPLE, new_axes, png
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT, TOO_FEW_SEEDS
 from mlharbour.site import markup
 from mlharbour.site.outputs import bold_score, mean_validation, scale_badge
 from mlharbour.site.page import Page
-from mlharbour.wording import percent
 
 
 def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
@@ -27,7 +27,7 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
                 mean_validation(runs),
                 percent(scores.train_accuracy(runs).learners().mean),
                 f"{record.parameters:,}",
-                str(record.config.epochs),
+                f"{scores.mean(runs, lambda each: len(each.history)):.0f}",
                 str(len(runs)),
             ]
         )

@@ -7,14 +7,14 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image, ImageOps
 
+from mlharbour.common.errors import unknown
+from mlharbour.common.wording import probability
 from mlharbour.config.datasets import SAMPLE_FILE
 from mlharbour.course import Course
-from mlharbour.errors import unknown
 from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import WEIGHTS, Run
 from mlharbour.site import markup
 from mlharbour.site.page import Page
-from mlharbour.wording import probability
 
 PHOTO = "assets/photos/cat.jpg"
 SIDE = 32

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from markupsafe import Markup
 
+from mlharbour.common.wording import percent
 from mlharbour.course import Course
 from mlharbour.results.run import WEIGHTS, Run
 from mlharbour.site import markup
 from mlharbour.site.page import Page
 from mlharbour.site.pictures import PHOTO, generated_folder
-from mlharbour.wording import percent
 
 RUNTIME = ("ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")
 IMAGES_PER_SHEET = 100  # a sheet has a row for each: the image, then its augmented versions

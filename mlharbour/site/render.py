@@ -12,8 +12,8 @@ from jinja2 import (
 )
 from markupsafe import Markup
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.course import Course
-from mlharbour.errors import HarbourError
 from mlharbour.site import (
     claims,
     code,

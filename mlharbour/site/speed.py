@@ -7,6 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
+from mlharbour.common.wording import count, duration, percent, tflop
 from mlharbour.config.checked import require
 from mlharbour.results.benchmarks import BenchmarkRecord, benchmark_path
 from mlharbour.results.plots import INK, new_axes, png, series_style
@@ -16,7 +17,6 @@ from mlharbour.site import markup
 from mlharbour.site.listings import every_published
 from mlharbour.site.outputs import bold_score, hardware
 from mlharbour.site.page import Page
-from mlharbour.wording import count, duration, percent, tflop
 
 
 def benchmark(page: Page, device: str) -> Markup:

@@ -18,7 +18,14 @@ class Drawing:
             '<rect x="{}" y="{}" width="{}" height="{}" rx="5" fill="{}" stroke="#9a9eab"/>',
             *(middle - width / 2, top, width, BOX_HEIGHT, fill),
         )
-        self.text(middle, top + BOX_HEIGHT / 2, label)
+        if 6.2 * len(label) <= width:
+            self.text(middle, top + BOX_HEIGHT / 2, label)
+        else:  # squeeze it to fit
+            self._add(
+                '<text x="{}" y="{}" dy="0.35em" text-anchor="middle" fill="{}" textLength="{}" '
+                'lengthAdjust="spacingAndGlyphs">{}</text>',
+                *(middle, top + BOX_HEIGHT / 2, INK, width - 8, label),
+            )
 
     def text(self, x: float, y: float, words: str, anchor: str = "middle", fill: str = INK) -> None:
         self._add(

@@ -7,8 +7,9 @@ from statistics import stdev
 
 from markupsafe import Markup
 
+from mlharbour.common.errors import unknown
+from mlharbour.common.wording import count, percent, points
 from mlharbour.config.checked import require
-from mlharbour.errors import unknown
 from mlharbour.results import sweep_plot
 from mlharbour.results.ranking import ranking_note, ranking_rows
 from mlharbour.results.statistics import Sample, estimate
@@ -17,7 +18,6 @@ from mlharbour.site import markup
 from mlharbour.site.curves import history_plots
 from mlharbour.site.outputs import hardware
 from mlharbour.site.page import Page
-from mlharbour.wording import count, percent, points
 
 
 def sweep(page: Page, name: str) -> Markup:

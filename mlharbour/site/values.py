@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mlharbour.errors import named
+from mlharbour.common.errors import named
+from mlharbour.common.wording import duration, percent, points, tflop
 from mlharbour.results.record import Record, validated
 from mlharbour.results.run import Run
 from mlharbour.results.scores import accuracy, accuracy_text, difference, learners, mean
 from mlharbour.site.page import Page
-from mlharbour.wording import duration, percent, points, tflop
 
 Field = Callable[[Sequence[Run]], str]
 
@@ -39,7 +39,7 @@ def _worst_confusion(runs: Sequence[Run]) -> str:
 
 def _lowest_late_score(runs: Sequence[Run]) -> str:
     """The worst validation accuracy of any seed, in the second half of its training."""
-    late = [epoch for run in runs for epoch in run.record.history[run.record.config.epochs // 2 :]]
+    late = [each for run in runs for each in run.record.history[len(run.record.history) // 2 :]]
     worst = min(late, key=lambda epoch: validated(epoch.val_accuracy))
     return (
         f"{percent(validated(worst.val_accuracy))} on validation after epoch {worst.epoch}, "
@@ -61,7 +61,7 @@ FIELDS: dict[str, Field] = {
     "stalled": lambda runs: accuracy(runs).stalled_text if accuracy(runs).stalled else "",
     "first_train_loss": _mean(lambda record: record.history[0].train_loss, _loss),
     "parameters": _mean(lambda record: record.parameters, _whole),
-    "epochs": _mean(lambda record: record.config.epochs, _whole),
+    "epochs": _mean(lambda record: len(record.history), _whole),
     "batch_size": _mean(lambda record: record.config.batch_size, _whole),
     "lr": _mean(lambda record: record.config.optimizer.lr, lambda lr: f"{lr:g}"),
     "train_images": _mean(lambda record: record.images["train"], _whole),

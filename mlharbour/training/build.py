@@ -1,40 +1,77 @@
-"""From a recipe's plain data to PyTorch objects."""
+"""Put a trainer together from the parts that a recipe names."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Sequence
 
-from safetensors.torch import load_file
+import torch
 from torch import nn
+from torch.optim import Optimizer
 
 from mlharbour.config import Recipe
-from mlharbour.config.checked import require
-from mlharbour.models.five_conv import five_conv
-from mlharbour.models.mnist_cnn import mnist_cnn
-from mlharbour.models.plain_cnn import plain_cnn
-from mlharbour.models.resnet import resnet
-from mlharbour.models.speed_net import speed_net
-from mlharbour.models.two_blocks import two_blocks
-from mlharbour.results.run import WEIGHTS, Run
+from mlharbour.config.schedules import SCHEDULES, with_warm_up
+from mlharbour.data.batches import Batches
+from mlharbour.data.splits import Splits
+from mlharbour.inspection.building import build_model, seed_everything
+from mlharbour.inspection.facts import ModelFacts
+from mlharbour.inspection.probing import init_from_data
+from mlharbour.results.metrics import Predictions
+from mlharbour.training.callbacks import (
+    Callback,
+    ClipGradients,
+    EarlyStopping,
+    KeepBest,
+    RateSchedule,
+)
+from mlharbour.training.graph import GraphedStep
+from mlharbour.training.optimizers import build_optimizers
+from mlharbour.training.speedups import Speedups, choose_speedups
+from mlharbour.training.trainer import Data, Trainer, eager_step, evaluate, seeds_for
+from mlharbour.training.tta import as_scored
 
-FAMILIES: dict[str, Callable[..., nn.Module]] = {
-    "plain_cnn": plain_cnn,
-    "five_conv": five_conv,
-    "two_blocks": two_blocks,
-    "mnist_cnn": mnist_cnn,
-    "resnet": resnet,
-    "speed_net": speed_net,
-}
-
-
-def build_model(recipe: Recipe) -> nn.Module:
-    arguments = asdict(recipe.model)
-    family = FAMILIES[arguments.pop("family")]
-    return family(**arguments, input_shape=recipe.facts.shape, class_count=recipe.facts.class_count)
+IMAGES_TO_INIT_FROM = 2_000
 
 
-def load_model(run: Run) -> nn.Module:
-    """A finished run's model with its weights, on the CPU and ready to be scored."""
-    require(WEIGHTS in run.record.files, f"The record of {run.record.label} has no weights.")
-    model = build_model(run.record.config)
-    model.load_state_dict(load_file(run.folder / WEIGHTS))
-    return model.eval()
+def build_trainer(
+    recipe: Recipe,
+    splits: Splits,
+    seed: int,
+    device: torch.device,
+    speedups: Speedups | None = None,
+) -> Trainer:
+    speedups = speedups or choose_speedups(device, "fp32", ModelFacts(recipe))
+    seed_everything(seeds_for(seed, epoch=0)[0])
+    model = build_model(recipe).to(device)  # made on the CPU, so every device starts alike
+    if speedups.channels_last:
+        model.to(memory_format=torch.channels_last)
+    parts = (splits.train, splits.validation, splits.test)
+    data = Data(*(Batches(split, recipe, device, speedups.layout) for split in parts))
+    init_from_data(model, lambda: data.train.sample(IMAGES_TO_INIT_FROM))
+    optimizers = build_optimizers(recipe, model, speedups)
+    callbacks = _callbacks(recipe, model, data, optimizers)
+    step = eager_step(
+        model, optimizers, callbacks, bf16=speedups.bf16, label_smoothing=recipe.label_smoothing
+    )
+    step = GraphedStep(step) if speedups.graph else step
+    return Trainer(model, data, optimizers, callbacks, seed=seed, step=step)
+
+
+def _callbacks(
+    recipe: Recipe, model: nn.Module, data: Data, optimizers: Sequence[Optimizer]
+) -> list[Callback]:
+    callbacks: list[Callback] = []
+    steps_per_epoch = len(data.train.sizes)
+    if recipe.schedule != "constant" or recipe.warmup_epochs:
+        warm_up_steps = round(recipe.warmup_epochs * steps_per_epoch)
+        schedule = with_warm_up(SCHEDULES[recipe.schedule], warm_up_steps)
+        callbacks.append(RateSchedule(optimizers, schedule, recipe.epochs * steps_per_epoch))
+    if recipe.clip_norm:
+        callbacks.append(ClipGradients(model, recipe.clip_norm))
+    if recipe.keep == "best":
+        judge = as_scored(model, recipe)
+
+        def rescore() -> Predictions:
+            return evaluate(judge, data.validation.in_order()).predictions
+
+        callbacks.append(KeepBest(model, None if judge is model else rescore))
+    if recipe.patience:
+        callbacks.append(EarlyStopping(recipe.patience))
+    return callbacks

@@ -4,8 +4,8 @@ import re
 
 import torch
 
+from mlharbour.common.errors import unknown
 from mlharbour.config.checked import require
-from mlharbour.errors import unknown
 
 
 def choose_device(name: str = "auto") -> torch.device:

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 
-# %% even out
-def even_out(matrix: Tensor) -> Tensor:
-    """Keep a matrix's directions, but make them all about equally strong."""
+# %% newton-schulz
+def newton_schulz(matrix: Tensor) -> Tensor:
+    """Orthogonalise: keep a matrix's directions, and make them equally strong."""
     # Each round of this Newton-Schulz iteration moves every singular value
     # towards 1. The three numbers are Jordan's, chosen to need few rounds.
     matrix = matrix / (matrix.norm() + 1e-7)
@@ -27,12 +27,14 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
+                if weight.grad is None:  # a layer that this batch did not use
+                    continue
                 state, momentum = self.state[weight], group["momentum"]
                 if not state:
                     state["velocity"] = torch.zeros_like(weight)
                 state["velocity"].mul_(momentum).add_(weight.grad)
                 ahead = weight.grad + momentum * state["velocity"]  # Nesterov
-                direction = even_out(ahead.flatten(1))  # a row for each filter
+                direction = newton_schulz(ahead.flatten(1))  # a row for each filter
                 # Batch norm cancels the weights' size. Holding it still makes
                 # the rate alone decide how far a step turns them.
                 weight *= len(weight) ** 0.5 / weight.norm()

@@ -1,13 +1,17 @@
 """From a recipe to its optimisers."""
 
+import inspect
+import pkgutil
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.optim import SGD, Adam, Optimizer
+from torch.optim import SGD, Optimizer
+from torch.utils.flop_counter import FlopCounterMode
 
 from mlharbour.config import Recipe
-from mlharbour.training.muon import Muon
+from mlharbour.config.checked import require
+from mlharbour.inspection.building import example_images, scratch_model
 from mlharbour.training.speedups import Speedups
 
 
@@ -15,8 +19,17 @@ def build_optimizers(recipe: Recipe, model: nn.Module, speedups: Speedups) -> li
     weights = [each for each in model.parameters() if each.requires_grad]
     if (others := recipe.non_filters) is None:
         return [_main_optimizer(recipe, weights, speedups)]
-    filters, head, biases = ([each for each in weights if each.ndim == n] for n in (4, 2, 1))
-    groups = [_group(biases, others.bias_lr, speedups), _group(head, others.head_lr, speedups)]
+    filters, head = ([each for each in weights if each.ndim == n] for n in (4, 2))
+    biases = [each for each in weights if each.ndim not in (4, 2)]
+    require(
+        bool(filters and (head or biases)),
+        "A recipe with non_filters needs a model that has both convolutions and other weights.",
+    )
+    groups = [
+        _group(members, lr, speedups)
+        for members, lr in [(biases, others.bias_lr), (head, others.head_lr)]
+        if members
+    ]
     return [
         _main_optimizer(recipe, filters, speedups),
         SGD(
@@ -27,6 +40,17 @@ def build_optimizers(recipe: Recipe, model: nn.Module, speedups: Speedups) -> li
             fused=speedups.fused or None,
         ),
     ]
+
+
+def flops_per_step(recipe: Recipe) -> int:
+    """The counter sees only products of matrices, of which SGD and Adam have none."""
+    with scratch_model(recipe) as model:
+        optimizers = build_optimizers(recipe, model, Speedups())
+        model.eval()(example_images(recipe)).sum().backward()
+        with FlopCounterMode(display=False) as counter:
+            for optimizer in optimizers:
+                optimizer.step()
+    return int(counter.get_total_flops())
 
 
 def load_state(optimizer: Optimizer, saved: dict[str, Any]) -> None:
@@ -40,15 +64,20 @@ def load_state(optimizer: Optimizer, saved: dict[str, Any]) -> None:
 
 
 def _main_optimizer(recipe: Recipe, weights: list[nn.Parameter], speedups: Speedups) -> Optimizer:
-    config, fused = recipe.optimizer, speedups.fused or None  # None leaves the choice to PyTorch
-    groups: Any = [_group(weights, config.lr, speedups)]
-    if config.name == "muon":
-        return Muon(groups, config.lr, config.momentum)
-    if config.name == "adam":
-        return Adam(
-            groups, weight_decay=config.weight_decay, fused=fused, capturable=speedups.graph
-        )
-    return SGD(groups, momentum=config.momentum, weight_decay=config.weight_decay, fused=fused)
+    config = recipe.optimizer
+    kind = pkgutil.resolve_name(config.algorithm.source)
+    offered = {
+        "lr": config.lr,
+        "momentum": config.momentum,
+        "weight_decay": config.weight_decay,
+        "fused": speedups.fused or None,  # None leaves the choice to PyTorch
+        "capturable": speedups.graph,
+    }
+    taken = {
+        key: value for key, value in offered.items() if key in inspect.signature(kind).parameters
+    }
+    optimizer: Optimizer = kind([_group(weights, config.lr, speedups)], **taken)
+    return optimizer
 
 
 def _group(weights: list[nn.Parameter], lr: float, speedups: Speedups) -> dict[str, Any]:

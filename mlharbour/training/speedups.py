@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import torch
-from torch import nn
 
-from mlharbour.errors import named
+from mlharbour.common.errors import named
+from mlharbour.inspection.facts import ModelFacts
 
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -22,43 +22,28 @@ class Speedups:
     bf16: bool = False  # convolutions and linear layers work in 16-bit numbers
     graph: bool = False  # a GPU replays the whole step without Python
 
+    @property
+    def layout(self) -> torch.memory_format:
+        return torch.channels_last if self.channels_last else torch.contiguous_format
+
 
 def parse_precision(text: str) -> Precision:
     precisions: dict[str, Precision] = {each: each for each in get_args(Precision)}
     return named("precision", text, precisions)
 
 
-def choose_speedups(
-    device: torch.device, precision: Precision, flops_per_image: int = 0
-) -> Speedups:
+def choose_speedups(device: torch.device, precision: Precision, model: ModelFacts) -> Speedups:
+    """Each is taken only if the device gains by it and a trial shows that the model allows it."""
     if device.type == "mps":  # none has been tried on an Apple GPU
         return Speedups(bf16=precision == "bf16")
     on_gpu = device.type == "cuda"
     if on_gpu:
         gains = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        gains = torch.cpu._is_avx512_bf16_supported() and flops_per_image >= WORTH_BF16
+        gains = torch.cpu._is_avx512_bf16_supported() and model.flops_per_image >= WORTH_BF16
     return Speedups(
-        channels_last=True,
+        channels_last=model.suits_channels_last,
         fused=True,
-        bf16=gains if precision == "auto" else precision == "bf16",
-        graph=on_gpu,
+        bf16=gains and model.suits_bf16 if precision == "auto" else precision == "bf16",
+        graph=on_gpu and model.recipe.optimizer.algorithm.fits_a_graph and model.suits_a_graph,
     )
-
-
-def memory_layout(
-    model: nn.Module, device: torch.device, speedups: Speedups
-) -> torch.memory_format:
-    """On a CPU, torch 2.14.1 crashes in the backward pass of a strided 1x1 convolution with few
-    input channels when its input is channels_last. A model that has one keeps the plain layout.
-    """
-    can_crash = device.type == "cpu" and any(
-        isinstance(layer, nn.Conv2d)
-        and layer.kernel_size == (1, 1)
-        and max(layer.stride) > 1
-        and layer.in_channels < 16
-        for layer in model.modules()
-    )
-    if speedups.channels_last and not can_crash:
-        return torch.channels_last
-    return torch.contiguous_format

@@ -1,27 +1,67 @@
-"""A model, its optimisers and its data, trained one epoch at a time."""
+"""The training loop: the textbook's arithmetic, without waiting for the device at every step."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+from torch.optim import Optimizer
 
-from mlharbour.config import Recipe
+from mlharbour.common.errors import HarbourError
 from mlharbour.data.batches import Batch, Batches
-from mlharbour.data.splits import Splits
-from mlharbour.models.speed_net import Whitening
+from mlharbour.inspection.building import seed_everything
 from mlharbour.results.metrics import Predictions
-from mlharbour.results.record import Epoch, best_epoch
-from mlharbour.training.best_epoch import BestEpoch
-from mlharbour.training.build import build_model
-from mlharbour.training.loop import DivergedError, evaluate, train_one_epoch
-from mlharbour.training.optimizers import build_optimizers
-from mlharbour.training.schedule import scheduled
-from mlharbour.training.speedups import Speedups, choose_speedups, memory_layout
-from mlharbour.training.step import GraphedStep, eager_step
-from mlharbour.training.views import as_scored
+from mlharbour.results.record import Epoch
+from mlharbour.training.callbacks import Callback
 
-WHITENING_IMAGES = 2_000
+Step = Callable[[Tensor, Tensor], Tensor]  # learns from images and labels, and gives the logits
+
+STEPS_BETWEEN_CHECKS = 50
+
+
+class DivergedError(HarbourError):
+    """The loss is no longer a number."""
+
+
+class Data(NamedTuple):
+    train: Batches
+    validation: Batches  # empty in a run that trains on every image
+    test: Batches  # the trainer never looks at these
+
+
+@dataclass(frozen=True)
+class Score:
+    loss: float
+    predictions: Predictions
+
+
+def eager_step(
+    model: nn.Module,
+    optimizers: Sequence[Optimizer],
+    callbacks: Sequence[Callback] = (),
+    *,
+    bf16: bool = False,
+    label_smoothing: float = 0.0,
+) -> Step:
+    def step(images: Tensor, labels: Tensor) -> Tensor:
+        with torch.autocast(images.device.type, torch.bfloat16) if bf16 else nullcontext():
+            logits: Tensor = model(images).float()  # weights and the loss stay in 32 bits
+        loss = cross_entropy(logits, labels, label_smoothing=label_smoothing)
+        for optimizer in optimizers:
+            optimizer.zero_grad()
+        loss.backward()
+        for callback in callbacks:
+            callback.after_backward()
+        for optimizer in optimizers:
+            optimizer.step()
+        return logits.detach()
+
+    return step
 
 
 class Trainer:
@@ -32,86 +72,93 @@ class Trainer:
 
     def __init__(
         self,
-        recipe: Recipe,
-        splits: Splits,
-        seed: int,
-        device: torch.device,
-        speedups: Speedups | None = None,
+        model: nn.Module,
+        data: Data,
+        optimizers: Sequence[Optimizer],
+        callbacks: Sequence[Callback] = (),
+        *,
+        seed: int = 0,
+        step: Step | None = None,
     ) -> None:
-        self.recipe, self.splits, self.seed, self.device = recipe, splits, seed, device
-        self.speedups = speedups = speedups or choose_speedups(device, "fp32")
-        torch.manual_seed(self._seeds(epoch=0)[0])
-        self.model = build_model(recipe)  # on the CPU, so every device starts from these weights
-        self.layout = memory_layout(self.model, device, speedups)
-        self.model.to(device, memory_format=self.layout)  # type: ignore[call-overload]
-        self.train, self.validation, self.test = (
-            Batches(split, recipe, device, self.layout)
-            for split in (splits.train, splits.validation, splits.test)
-        )
-        for layer in self.model.modules():
-            if isinstance(layer, Whitening):
-                layer.fit(self.train.sample(WHITENING_IMAGES))
-        self.best = BestEpoch()
-        self.optimizers = build_optimizers(recipe, self.model, speedups)
-        self.step = eager_step(
-            self.model, self.optimizers, bf16=speedups.bf16, label_smoothing=recipe.label_smoothing
-        )
-        if speedups.graph:
-            self.step = GraphedStep(self.step)
+        self.model, self.data, self.optimizers, self.callbacks = model, data, optimizers, callbacks
+        self.seed, self.step = seed, step or eager_step(model, optimizers, callbacks)
 
-    def start_epoch(self, epoch: int) -> Iterator[Batch]:
-        """Switch dropout on and seed it for this epoch, and give the epoch's batches."""
-        dropout_seed, order_seed, augmentation_seed = self._seeds(epoch)
-        self.model.train()
-        torch.manual_seed(dropout_seed)
-        batches = self.train.shuffled(order_seed, augmentation_seed, epoch)
-        return scheduled(batches, self.optimizers, self.recipe, epoch, len(self.train.sizes))
-
-    def run_epoch(
-        self, epoch: int, on_progress: Callable[[int], None] = lambda step: None
-    ) -> Epoch:
-        has_validation = self.recipe.hold_out
-        try:
-            train = train_one_epoch(self.step, self.start_epoch(epoch), on_progress)
-            # Without validation, one batch still shows whether the last step broke the model.
-            batches = (
-                self.validation.in_order() if has_validation else [next(self.train.in_order())]
-            )
-            score = evaluate(self.model, batches)
-            if not math.isfinite(score.loss):
-                last_step = len(self.train.sizes)
-                raise DivergedError(f"The loss became NaN or infinite after step {last_step}")
-        except DivergedError as error:
-            raise DivergedError(
-                f"{error} of epoch {epoch}, so the run stopped and nothing was recorded. "
-                f"The usual cause is too high a learning rate: lr is {self.recipe.optimizer.lr:g}."
-            ) from None
-        if self.recipe.keep == "best":
-            self.best.cross_fit(score.predictions, lambda: self._as_scored(score.predictions))
+    def run_epoch(self, number: int, on_progress: Callable[[int], None] = lambda n: None) -> Epoch:
+        train = train_one_epoch(self.step, self.start_epoch(number), on_progress)
+        has_validation = len(self.data.validation.split) > 0
+        # Without validation, one batch still shows whether the last step broke the model.
+        score = evaluate(
+            self.model,
+            self.data.validation.in_order()
+            if has_validation
+            else [next(self.data.train.in_order())],
+        )
+        if not math.isfinite(score.loss):
+            last_step = len(self.data.train.sizes)
+            raise DivergedError(f"The loss became NaN or infinite after step {last_step}")
+        for callback in self.callbacks:
+            callback.after_epoch(score.predictions)
         return Epoch(
-            epoch=epoch,
+            epoch=number,
             train_loss=train.loss,
             train_accuracy=train.predictions.accuracy,
             val_loss=score.loss if has_validation else None,
             val_accuracy=score.predictions.accuracy if has_validation else None,
         )
 
-    def remember_if_best(self, history: Sequence[Epoch]) -> None:
-        if self.recipe.keep == "best" and best_epoch(history) == history[-1]:
-            self.best.keep(self.model)
+    def start_epoch(self, number: int) -> Iterator[Batch]:
+        """Switch dropout on and seed it for this epoch, and give the epoch's batches."""
+        dropout_seed, order_seed, augmentation_seed = seeds_for(self.seed, number)
+        self.model.train()
+        seed_everything(dropout_seed)
+        batches = self.data.train.shuffled(order_seed, augmentation_seed, number)
+        for step, batch in enumerate(batches, start=(number - 1) * len(self.data.train.sizes)):
+            for callback in self.callbacks:
+                callback.before_step(step)
+            yield batch
 
     def finish(self) -> None:
-        """Leave in the model the weights that the recipe keeps."""
-        if self.recipe.keep == "best":
-            self.model.load_state_dict(self.best.weights)
+        for callback in self.callbacks:
+            callback.after_training()
 
-    def _as_scored(self, plain: Predictions) -> Predictions:
-        judge = as_scored(self.model, self.recipe)
-        return (
-            plain
-            if judge is self.model
-            else evaluate(judge, self.validation.in_order()).predictions
-        )
 
-    def _seeds(self, epoch: int) -> list[int]:
-        return [int(n) for n in np.random.SeedSequence([self.seed, epoch]).generate_state(3)]
+def seeds_for(seed: int, epoch: int) -> list[int]:
+    return [int(n) for n in np.random.SeedSequence([seed, epoch]).generate_state(3)]
+
+
+def train_one_epoch(
+    step: Step, batches: Iterable[Batch], on_progress: Callable[[int], None] = lambda number: None
+) -> Score:
+    logits: list[Tensor] = []
+    labels: list[Tensor] = []
+    for number, (images, truth) in enumerate(batches, start=1):
+        logits.append(step(images, truth))
+        labels.append(truth)
+        if number % STEPS_BETWEEN_CHECKS == 0:
+            on_progress(number)
+            # Reading a number makes Python wait for a GPU, so there we look only at the end.
+            if images.is_cpu and not logits[-1].isfinite().all():
+                break
+    if not torch.cat(logits).isfinite().all():
+        first = next(n for n, batch in enumerate(logits, start=1) if not batch.isfinite().all())
+        raise DivergedError(f"The loss became NaN or infinite at step {first}")
+    return _score(logits, labels)
+
+
+@torch.no_grad()
+def evaluate(model: nn.Module, batches: Iterable[Batch]) -> Score:
+    model.eval()  # turns dropout off, and stops batch norm from learning from these images
+    logits, labels = zip(*((model(images), truth) for images, truth in batches), strict=True)
+    # A model that calls squeeze() loses the batch's axis when it is given one image.
+    return _score([torch.atleast_2d(each) for each in logits], list(labels))
+
+
+def _score(logits_by_batch: list[Tensor], labels_by_batch: list[Tensor]) -> Score:
+    """Scoring all the images together gives a short last batch its right weight."""
+    logits, labels = torch.cat(logits_by_batch).cpu(), torch.cat(labels_by_batch).cpu()
+    is_blend = labels.ndim == 2  # MixUp gives each class a share: the larger counts as the truth
+    truth = labels.argmax(dim=1) if is_blend else labels
+    return Score(
+        loss=cross_entropy(logits.double(), labels.double() if is_blend else labels).item(),
+        predictions=Predictions(truth.numpy(), logits.argmax(dim=1).numpy()),
+    )

@@ -29,7 +29,21 @@ from mlharbour.results.run import read_run
         ("run tiny --set widths=4,4", "has 1 convolution"),
         ("run tiny --set layers=4,M,M,M,M,M", "leave nothing"),
         ("run tiny --set train_images=99999", "has only 5,400"),
-        ("run tiny --set hidden=9999999999999", "not enough memory"),
+        ("run tiny --set hidden=99999999999999999999", "the limit is 1,000,000,000"),
+        ("run tiny --set hidden=9999999", "the limits are 500,000,000 parameters"),
+        ("run tiny --set optimizer=adamax", "Did you mean 'adam"),
+        ("run tiny --set schedule=cosin", "Did you mean 'cosine'?"),
+        ("run tiny --set patience=2 --set keep=last", "needs keep=best"),
+        ("run tiny --set warmup_epochs=3", "below epochs"),
+        ("run tiny --set cutout=28", "cutout must be below 28"),
+        ("run tiny --seed 1 --seeds 1,2", "not both"),
+        ("run tiny --seeds 1,1", "different numbers"),
+        ("run tiny --jobs 0", "at least 1"),
+        ("run tiny --model Net", "FILE:NAME"),
+        ("run tiny --model gone.py:Net", "There is no file gone.py"),
+        ("run tiny --model torch.nn:Lineer", "Did you mean 'Linear'?"),
+        ("compare tiny", "from 2 to 26"),
+        ("compare tiny sized --table out.xlsx", "must end in .csv or .md"),
         ("run tiny --set layers=4,M --set dropout=0.3", "no dropout layer"),
         ("run tiny --device cuda", "finds no CUDA GPU"),
         ("run tiny --device mps", "finds no Apple GPU"),
@@ -91,7 +105,7 @@ def test_a_quick_trial_is_compared_with_its_parent_on_validation_only(course, cl
     assert "B is better" in output
     assert "test" not in output
     records = [read_run(folder).record for folder in own_folders(course / "runs")]
-    assert sorted(record.config.optimizer.lr for record in records) == [1e-7, 0.01]
+    assert sorted(record.config.optimizer.lr for record in records) == [1e-7] * 3 + [0.01] * 3
 
 
 def test_a_records_command_repeats_it(course, cli):
@@ -116,7 +130,7 @@ def test_compare_takes_names_or_folders_and_never_mixes_scales(course, cli):
     assert "validation images" in cli("compare", "tiny", "sized", "--validation").output
     cli("run", "sized", "--scale", "full")
     full, laptop = own_folders(course / "runs", "sized")
-    assert "Too close to call" in cli("compare", full, "sized").output
+    assert "No verdict" in cli("compare", full, "sized").output
     assert "different scales" in cli("compare", full, laptop, fails=True).error
 
 

@@ -8,14 +8,15 @@ from unittest.mock import Mock
 import pytest
 from PIL import Image
 
+from mlharbour.common.wording import percent
 from mlharbour.course import Course
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
 from mlharbour.site.render import render_page
-from mlharbour.training.loop import DivergedError
-from mlharbour.training.trainer import Trainer
+from mlharbour.training.trainer import DivergedError, Trainer
 
 GRID = ("sweep", "tiny", "--grid", "lr=1e-7,0.01", "--seeds", "0,1", "--set", "epochs=2")
+HUNDRED = ",".join(map(str, range(1, 101)))
 
 DECLARED = """
 from small import tiny
@@ -44,7 +45,7 @@ def measure(runs):
     return {"score": [runs["tiny"].record.test_accuracy], "nothing": [0]}
 """
 PAGE = """
-{{ sweep("rates") }} {{ claim("rate", written_for="any") }} {{ claim("size") }}
+{{ sweep("rates") }} {{ claim("rate", written_for="any") }} {{ claim("size", written_for="unmeasured") }}
 Best: {{ sweep_value("rates", "lr") }}. Score: {{ measured("sizes", "score") }}.
 {{ sweep_command("rates") }}
 """
@@ -119,6 +120,7 @@ def test_a_run_that_diverges_is_reported_and_the_rest_go_on(course, cli):
         ("tiny --grid lr=0.1,0.2 --set lr=0.3", "both --grid and --set"),
         ("tiny --grid blocks=1,2", "cannot be set on a plain_cnn"),
         ("tiny --grid train_images=100,99999", "has only 5,400"),
+        (f"tiny --grid epochs={HUNDRED} --grid hidden={HUNDRED}", "limit is 1,000"),
         ("tiny --seeds 1,1", "different numbers"),
         ("tiny --seeds 1-3", "whole numbers"),
         ("tiny --seeds 0 --precision fp8", "Unknown precision"),
@@ -141,7 +143,7 @@ def test_a_lessons_sweeps_and_measurements_are_published_shown_and_kept_fresh(de
     course = Course(declared)
     page = render_page(course, course.docs / "tuning.md").markdown
     accuracy = course.shown_runs(course.experiment("tiny"))[0].record.test_accuracy
-    assert f"Best: 0.01. Score: {accuracy:.1%}." in page
+    assert f"Best: 0.01. Score: {percent(accuracy)}." in page
     written_out = shlex.split(page.split("```sh")[1].strip("`\n").replace("\\\n", ""))
     assert "Training" not in cli(*written_out[1:]).output.split("for each row")[0]
 
@@ -151,6 +153,12 @@ def test_a_lessons_sweeps_and_measurements_are_published_shown_and_kept_fresh(de
     edit(declared / "experiments" / "small.py", "epochs=3", "epochs=2")
     cli("run", "tiny", "--publish")
     assert "sizes is stale: the runs that it measured" in cli("check", fails=True).error
+    assert "Measuring sizes" in cli("experiments").output
+    edit(declared / "sizes.py", "runs", "by_name")
+    edit(declared / "sizes.py", "    return", "    # a comment\n    return")
+    cli("check")
+    edit(declared / "sizes.py", "test_accuracy", "train_accuracy")
+    assert "sizes is stale: its script has changed" in cli("check", fails=True).error
     assert "Measuring sizes" in cli("experiments").output
     cli("check")
 

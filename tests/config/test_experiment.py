@@ -2,9 +2,9 @@ from dataclasses import asdict, dataclass, replace
 
 import pytest
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import Augmentation, Laptop, PlainCNN, Recipe
 from mlharbour.config.checked import from_dict, without_defaults
-from mlharbour.errors import HarbourError
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 import mlharbour
+from mlharbour.common.errors import HarbourError
 from mlharbour.course import Course
 from mlharbour.data.folder import decoding
 from mlharbour.data.folder.dataset import read_folder
-from mlharbour.errors import HarbourError
 from mlharbour.results.own import own_folders
 from mlharbour.site.listings import your_runs
 from mlharbour.site.page import Page

@@ -8,11 +8,11 @@ import scipy.io
 import torch
 from torchvision import datasets
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config.datasets import DATASETS
 from mlharbour.data import loading, sources
 from mlharbour.data.download import is_present
 from mlharbour.data.loading import load_splits, read_dataset
-from mlharbour.errors import HarbourError
 
 
 def md5_of(path):

@@ -5,11 +5,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 import mlharbour
-from mlharbour.data.cutouts import fit_digit, fit_garment
+from mlharbour.common.errors import HarbourError
 from mlharbour.data.download import is_present
+from mlharbour.data.foreground import fit_digit, fit_garment
 from mlharbour.data.images import fit_photo
 from mlharbour.data.loading import load_splits
-from mlharbour.errors import HarbourError
 from mlharbour.results.run import read_run
 
 # Pen strokes on a grid of 10 by 16.

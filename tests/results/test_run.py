@@ -5,7 +5,7 @@ import socket
 import pytest
 from safetensors import safe_open
 
-from mlharbour.errors import HarbourError
+from mlharbour.common.errors import HarbourError
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import WEIGHTS, read_run
 

@@ -9,8 +9,9 @@ import torch
 from sklearn.metrics import f1_score
 
 from mlharbour.results.measurements import Exceeds, MeasurementRecord
+from mlharbour.results.ranking import ranking_note, ranking_rows
 from mlharbour.results.sweep_claims import MattersLess, SeedsDiffer, SettingBeats
-from mlharbour.results.sweeps import pack_correct, ranking_rows
+from mlharbour.results.sweeps import pack_correct
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,7 @@ def made_up(real_course):
             cell={"line": name[0], "x": name[1]},
             seed=seed,
             history=() if score is None else template.history,
+            train_accuracy=score or 0.0,
             val_accuracy=float(correct.mean()),
             val_correct=pack_correct(correct),
         )
@@ -42,7 +44,7 @@ def made_up(real_course):
     ("rival", "verdict"),
     [
         ([0.40, 0.41, 0.42], "holds"),
-        ([0.59, 0.60, 0.61], "too close to call"),
+        ([0.62, 0.60, 0.61], "too close to call"),
         ([0.30, 0.50, 0.70], "too close to call"),
         ([0.80, 0.81, 0.82], "reversed"),
     ],
@@ -71,7 +73,7 @@ def test_diverging_loses_and_is_never_averaged_in(made_up, kind, these, those, v
 
 
 def test_a_fall_to_a_named_cell_minds_its_direction(made_up):
-    record = made_up(a1=[0.7] * 2, a2=[0.6] * 2, b1=[0.2] * 2, b2=[0.7] * 2)
+    record = made_up(a1=[0.7] * 3, a2=[0.6] * 3, b1=[0.2] * 3, b2=[0.7] * 3)
     claim = MattersLess("name", "text", None, these={"line": "a"}, those={"line": "b"})
     assert claim.judge(record).verdict == "holds"
     assert replace(claim, at={"x": "2"}).judge(record).verdict == "reversed"
@@ -83,18 +85,46 @@ def test_a_cell_that_ever_diverged_ranks_last(made_up):
 
 
 @pytest.mark.parametrize(
-    ("worst", "verdict"), [(0.1, "holds"), (0.49, "too close to call"), (0.7, "reversed")]
+    ("worst", "verdict"), [(0.15, "holds"), (0.49, "too close to call"), (0.7, "reversed")]
 )
 def test_a_setting_matters_less_where_its_range_is_smaller(made_up, worst, verdict):
-    record = made_up(a1=[0.7] * 2, a2=[0.5] * 2, b1=[0.7] * 2, b2=[worst] * 2)
+    record = made_up(a1=[0.7] * 3, a2=[0.5] * 3, b1=[0.7] * 3, b2=[worst] * 3)
     claim = MattersLess("name", "text", None, these={"line": "a"}, those={"line": "b"})
     assert claim.judge(record).verdict == verdict
 
 
-def test_the_furthest_of_many_seeds_need_more_than_the_usual_margin(made_up):
+def test_seeds_that_differ_only_by_their_images_are_not_called_different(made_up):
     claim = SeedsDiffer("name", "text", None)
-    assert claim.judge(made_up(a1=[0.5, 0.525])).verdict == "holds"
-    assert claim.judge(made_up(a1=[0.5, 0.525, *[0.51] * 18])).verdict == "too close to call"
+    assert claim.judge(made_up(a1=[0.5, 0.56])).verdict == "holds"
+    assert claim.judge(made_up(a1=[0.5] * 20)).verdict == "too close to call"
+
+
+def test_a_sweep_with_two_seeds_gets_no_verdict(made_up):
+    record = made_up(a1=[0.7, 0.7], a2=[0.2, 0.2])
+    assert (
+        SettingBeats("name", "text", None, these={"x": "1"}).judge(record).verdict == "unmeasured"
+    )
+    assert [row[-1] for row in ranking_rows(record)[1:]] == ["unmeasured"] * 2
+    assert "luck of training is unmeasured" in ranking_note(record)
+
+
+def test_the_top_row_is_not_scored_by_the_runs_that_picked_it(made_up):
+    record = made_up(a1=[0.68, 0.6, 0.6], a2=[0.6, 0.66, 0.6], a3=[0.6, 0.6, 0.64])
+    assert "won partly by luck" in ranking_note(record)
+    assert "the winner scores 60." in ranking_note(record).replace("59.", "60.")
+    assert {row[-1] for row in ranking_rows(record)[1:]} == {"too close to call"}
+
+
+def test_an_ablation_is_judged_against_the_unchanged_recipe(real_course):
+    heading, *rows = ranking_rows(
+        real_course.studies.sweep(real_course.sweep("speedrun-ingredients"))
+    )
+    standings = {row[0]: row[-1] for row in rows}
+    assert heading[-1] == "Against unchanged"
+    assert standings["unchanged"] == ""
+    assert standings["test_looks=mirror-and-shift"] == "ahead"
+    assert standings["activation=relu"] == "too close to call"
+    assert standings["schedule=constant"] == "behind"
 
 
 @pytest.mark.parametrize(
@@ -102,7 +132,7 @@ def test_the_furthest_of_many_seeds_need_more_than_the_usual_margin(made_up):
     [
         ([0.49, 0.69, 0.889], "holds"),
         ([0.6, 0.6, 0.8], "too close to call"),
-        ([1, 1.2, 1.4], "reversed"),
+        ([0.6, 0.8, 1.0], "reversed"),
     ],
 )
 def test_figures_drawn_in_pairs_are_compared_in_pairs(real_course, lower, verdict):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from mkdocs.config import load_config
 
+from mlharbour.common.wording import percent
 from mlharbour.course import Course
 from mlharbour.results.own import own_folders
 from mlharbour.results.published import jobs_of
@@ -51,7 +52,9 @@ def test_the_strict_build_needs_no_torch_and_no_data_and_shows_no_own_run(
         run = read_run(shown_folder(course_copy, name))
         assert run.text("log.txt").strip() in page
         assert run.text("model.txt").strip() in page
-        assert f"{run.record.test_accuracy:.1%} ±" in page
+        course = Course(course_copy)
+        scores = [each.record.test_accuracy for each in course.shown_runs(course.experiment(name))]
+        assert f"{percent(sum(scores) / len(scores))} ±" in page
     assert "make data assets" in page
     assert [path for path in site.rglob("*") if re.search("your-runs|smoke", path.name)] == []
     assert "your-runs" not in (site / "search" / "search_index.json").read_text(encoding="utf-8")
@@ -65,7 +68,7 @@ def test_a_local_build_shows_own_runs_and_keeps_their_text_as_text(course_copy, 
     assert built.returncode == 0, built.stderr
     page_folder = course_copy / "site" / "your-runs"
     page = (page_folder / "index.html").read_text(encoding="utf-8")
-    assert "first-cnn (smoke, seed 0, lr=&lt;script&gt;x&lt;/script&gt;\n\n*{{ 7 * 7 }}*)" in page
+    assert "first-cnn (smoke, seed 0, lr=&lt;script&gt;x&lt;/script&gt;\\n\\n*{{ 7 * 7 }}*)" in page
     plot = re.search(r'src="([^"]*loss\.png)"', page)[1]
     assert (page_folder / plot).read_bytes() == (folder / "loss.png").read_bytes()
 
@@ -89,14 +92,12 @@ def test_deleting_a_record_fails_the_strict_build(course_copy, build_site, cli):
 
 
 def test_a_record_that_contradicts_a_claim_fails_the_strict_build(course_copy, build_site, cli):
-    folder = shown_folder(course_copy, "model-b")
-    change_record(folder, train_accuracy=read_run(folder).record.test_accuracy)
-    complaint = (
-        "docs/tutorial.md: The prose takes the claim 'b-overfits' as 'holds', but its verdict"
-    )
+    for folder in shown_folder(course_copy, "baseline").parent.iterdir():
+        change_record(folder, train_accuracy=0.99)
+    complaint = "The prose takes the claim 'baseline-underfits' as 'holds', but its verdict"
     built = build_site(course_copy, "--strict")
     assert built.returncode != 0
-    assert f"{complaint} is 'reversed'" in built.stderr
+    assert f"docs/tutorial.md: {complaint} is 'reversed'" in built.stderr
     assert complaint in cli("check", fails=True).error
 
     assert build_site(course_copy).returncode == 0  # as `mkdocs serve` builds it
@@ -145,6 +146,28 @@ def test_a_mistake_in_a_page_is_a_problem(real_course, tmp_path, text, message):
     assert message in problem
 
 
+def stand_in_for_full(course, experiment, stalled=()):
+    """Each laptop run's results, stretched over the full recipe."""
+    runs = course.published.runs(experiment, "laptop")
+    for run, job in zip(runs, jobs_of(experiment, "full"), strict=True):
+        history = [*run.record.history, *[run.record.history[-1]] * job.recipe.epochs]
+        history = [replace(history[n], epoch=n + 1) for n in range(job.recipe.epochs)]
+        record = replace(run.record, scale="full", config=job.recipe, history=history)
+        record = replace(record, train_accuracy=0.1) if job.seed in stalled else record
+        files = {name: (run.folder / name).read_bytes() for name in record.files}
+        write_run(course.published.folder(job), record, files)
+
+
+def test_the_tutorial_shows_full_size_beside_laptop_and_counts_a_stalled_seed(course_copy):
+    course = Course(course_copy)
+    stand_in_for_full(course, course.experiment("model-b"), stalled=[0])
+    page = render_page(Course(course_copy), course.docs / "tutorial.md")
+    assert page.problems == []
+    (full_a, *_) = course.published.fresh_runs(course.experiment("model-a-adam"), "full")
+    assert f"{full_a.record.parameters:,} parameters, more than this Model b" in page.markdown
+    assert re.search(r"At full size,\s+(it|1 of 3 seeds) did not learn", page.markdown)
+
+
 def test_a_lesson_shows_full_only_when_all_of_its_runs_have_it(course_copy):
     course = Course(course_copy)
     sized = [each for each in course.lessons["tutorial"].experiments if each.laptop]
@@ -152,13 +175,7 @@ def test_a_lesson_shows_full_only_when_all_of_its_runs_have_it(course_copy):
         shutil.rmtree(course.published.root / experiment.name / "full", ignore_errors=True)
     for experiment in sized:
         assert Course(course_copy).shown_scale(experiment) == "laptop"
-        # A stand-in for a full run: the laptop run's results, stretched over the full recipe.
-        run, (job,) = course.published.runs(experiment, "laptop")[0], jobs_of(experiment, "full")
-        history = [*run.record.history, *[run.record.history[-1]] * job.recipe.epochs]
-        history = [replace(history[n], epoch=n + 1) for n in range(job.recipe.epochs)]
-        record = replace(run.record, scale="full", config=job.recipe, history=history)
-        files = {name: (run.folder / name).read_bytes() for name in record.files}
-        write_run(course.published.folder(job), record, files)
+        stand_in_for_full(course, experiment)
     page = render_page(Course(course_copy), course.docs / "tutorial.md")
     assert page.problems == []
     assert "nn.Conv2d(3, 512" in page.markdown

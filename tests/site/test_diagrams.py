@@ -1,23 +1,14 @@
-"""A diagram is read from a record's text, so hold it to what the model really does."""
+"""A diagram is read from a record, so hold it to what the model really does."""
 
-import operator
 from xml.etree import ElementTree
 
 import pytest
-import torch
-from torch import fx
 
-from mlharbour.errors import HarbourError
-from mlharbour.results.layers import read_layers
-from mlharbour.site.diagrams import block_diagram, diagram, has_shortcut
+from mlharbour.common.errors import HarbourError
+from mlharbour.inspection.facts import ModelFacts
+from mlharbour.results.printed_layers import steps_of
+from mlharbour.site.diagrams import block_diagram, diagram
 from mlharbour.site.page import Page
-from mlharbour.training.build import build_model
-
-
-def leaves(layer):
-    if not layer.parts:
-        return [(layer.kind, layer.shape)]
-    return [leaf for part in layer.parts.values() for leaf in leaves(part)]
 
 
 def words(real_course, macro, name):
@@ -27,30 +18,21 @@ def words(real_course, macro, name):
     return [each.text for each in ElementTree.fromstring(svg).iterfind("{*}text")]
 
 
-def test_the_layers_shapes_and_shortcuts_are_those_of_the_model(real_course):
-    for experiment in real_course.experiments.values():
-        if experiment.on_request:
-            continue
-        run = real_course.shown_runs(experiment)[0]
-        model, met = build_model(run.record.config).eval(), []
-        additions = sum(
-            node.target is operator.add for node in fx.symbolic_trace(model).graph.nodes
-        )
-        for layer in model.modules():
-            if not list(layer.children()):
-                layer.register_forward_hook(
-                    lambda layer, _, out, met=met: met.append((type(layer).__name__, out.shape[1:]))
-                )
-        model(torch.zeros(1, *run.record.config.facts.shape))
-        layers = read_layers(run)
-        assert leaves(layers) == met
-        assert sum(map(has_shortcut, layers.parts.values())) == additions
+def test_the_steps_in_each_record_are_those_of_the_model(real_course):
+    trained = [each for each in real_course.experiments.values() if not each.on_request]
+    runs = [real_course.shown_runs(each)[0] for each in trained]
+    for run in {run.record.config.model: run for run in runs}.values():
+        assert steps_of(run) == ModelFacts(run.record.config).steps
 
 
-def test_equal_blocks_share_a_row_and_a_plain_one_says_so(real_course):
+def test_equal_blocks_share_a_row_and_a_plain_network_has_no_block(real_course):
     times = "\N{MULTIPLICATION SIGN}"
-    assert words(real_course, diagram, "deep-residual").count(f"7 {times} residual block") == 3
-    assert f"7 {times} block with no shortcut" in words(real_course, diagram, "deep-plain")
+    residual, plain = (
+        words(real_course, diagram, f"deep-{each}") for each in ("residual", "plain")
+    )
+    assert residual.count(f"7 {times} residual block (2 conv), ReLU") == 3
+    assert f"14 {times} 3{times}3 conv, batch norm, ReLU" in plain
+    assert not any("block" in each for each in plain)
 
 
 def test_a_block_shows_the_layers_of_its_shortcut(real_course):

@@ -12,9 +12,9 @@ from nbclient.exceptions import CellExecutionError
 from torch import nn
 
 from mlharbour.course import Course
+from mlharbour.inspection.building import build_model
 from mlharbour.site.render import render_page
 from mlharbour.site.repository import Repository
-from mlharbour.training.build import build_model
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = Course(ROOT).notebooks

@@ -11,8 +11,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from mlharbour.data.loading import load_splits
-from mlharbour.prediction import Classifier
 from mlharbour.site.playground import offered_runs
+from mlharbour.workflow.prediction import Classifier
 
 expect.set_options(timeout=30_000)
 

@@ -19,11 +19,11 @@ from torchvision import datasets
 
 from mlharbour.data.augment import crop
 from mlharbour.data.sources import data_folder
+from mlharbour.inspection.building import build_model
 from mlharbour.results.run import WEIGHTS
 from mlharbour.site.code import building_code
 from mlharbour.site.pictures import PHOTO, augmented
 from mlharbour.site.render import render_page
-from mlharbour.training.build import FAMILIES, build_model
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_a_model_written_out_is_the_model_that_was_trained(real_course):
     ]
     recipes.append(replace(recipes[0], model=replace(recipes[0].model, batch_norm=True)))
     for recipe in recipes:
-        names = {"nn": nn, **FAMILIES}
+        names = {"nn": nn, recipe.model.family: recipe.model.builder}
         with torch.device("meta"):  # no weights are made
             exec(building_code(recipe), names)
             assert str(names["model"]) == str(build_model(recipe))

@@ -56,6 +56,6 @@ def pretend_graphs(monkeypatch):
         stream=nullcontext,
     )
     monkeypatch.setattr(
-        "mlharbour.training.step.torch",
-        SimpleNamespace(cuda=cuda, autocast=torch.autocast, bfloat16=torch.bfloat16),
+        "mlharbour.training.graph.torch",
+        SimpleNamespace(cuda=cuda),
     )

@@ -5,17 +5,18 @@ from dataclasses import replace
 import pytest
 import torch
 
-from mlharbour.config import PlainCNN, ResNet
+from mlharbour.common.errors import HarbourError
+from mlharbour.config import Optimizer, PlainCNN, ResNet
 from mlharbour.data.batches import Batches
 from mlharbour.data.loading import splits_of
-from mlharbour.errors import HarbourError
-from mlharbour.training.build import build_model
-from mlharbour.training.checkpoint import SoFar, restore_checkpoint, save_checkpoint
+from mlharbour.inspection.building import build_model
+from mlharbour.inspection.facts import ModelFacts
+from mlharbour.training.build import build_trainer
 from mlharbour.training.device import choose_device
 from mlharbour.training.optimizers import build_optimizers
 from mlharbour.training.speedups import Speedups, choose_speedups
-from mlharbour.training.step import eager_step
-from mlharbour.training.trainer import Trainer
+from mlharbour.training.trainer import eager_step
+from mlharbour.workflow.checkpoint import RunState, restore_checkpoint, save_checkpoint
 
 CPU = torch.device("cpu")
 FAST = Speedups(channels_last=True, fused=True, graph=True)
@@ -25,6 +26,10 @@ CASES = {
     "adam, crops and flips": ("model-e", {}),
     "dropout": ("model-c", {"model": PlainCNN(layers=(8, "M", "D", 8, "M", "D"), hidden=32)}),
     "batch norm, MixUp and a schedule": ("cifar-resnet26", {"model": ResNet(blocks=1)}),
+    "adamw and clipping": (
+        "baseline",
+        {"optimizer": Optimizer(name="adamw", lr=0.001), "clip_norm": 0.1, "schedule": "cosine"},
+    ),
     "muon": ("speedrun-85", {}),
 }
 
@@ -49,7 +54,7 @@ def recipe(request, real_course):
 def trainer_for(recipe, device, speedups=FAST):
     splits = splits_of(recipe)
     splits = replace(splits, validation=splits.validation.select(slice(50)))
-    return Trainer(recipe, splits, 0, device, speedups)
+    return build_trainer(recipe, splits, 0, device, speedups)
 
 
 def losses(trainer, epochs):
@@ -62,8 +67,8 @@ def test_replaying_a_step_is_the_same_as_taking_it_and_resumes(device, recipe, t
     eager, graphed, resumed = (trainer_for(recipe, device, speedups) for _ in range(3))
     eager.step = eager.step.step
     assert losses(eager, (1, 2, 3)) == losses(graphed, (1, 2, 3))
-    save_checkpoint(tmp_path / "checkpoint", graphed, SoFar())
-    restore_checkpoint(tmp_path / "checkpoint", resumed)
+    save_checkpoint(tmp_path / "checkpoint", graphed, recipe, RunState())
+    restore_checkpoint(tmp_path / "checkpoint", resumed, recipe)
     assert losses(eager, (4, 5)) == losses(graphed, (4, 5)) == losses(resumed, (4, 5))
     assert set(graphed.step.recordings) == {16, 8}
     for trainer in (graphed, resumed):
@@ -87,8 +92,8 @@ def test_a_run_moves_between_a_plain_cpu_and_the_fast_path(
     trainers = [trainer_for(recipe, device), trainer_for(recipe, CPU, Speedups())]
     first, second = trainers if starts_fast else trainers[::-1]
     first.run_epoch(1)
-    save_checkpoint(tmp_path / "checkpoint", first, SoFar())
-    restore_checkpoint(tmp_path / "checkpoint", second)
+    save_checkpoint(tmp_path / "checkpoint", first, recipe, RunState())
+    restore_checkpoint(tmp_path / "checkpoint", second, recipe)
     assert losses(second, [2]) == pytest.approx(losses(first, [2]), rel=1e-2)
     # State that is laid out differently from its weight would scramble these, not the loss.
     last_filters = [
@@ -114,10 +119,17 @@ def test_nothing_is_read_back_within_an_epoch(recipe):
 
 
 @pytest.mark.parametrize("has_bf16", [True, False])
-def test_bf16_is_the_default_only_where_it_gains(monkeypatch, has_bf16):
+def test_bf16_is_the_default_only_where_it_gains(real_course, monkeypatch, has_bf16):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bf16)
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
-    assert choose_speedups(torch.device("cuda"), "auto") == replace(FAST, bf16=has_bf16)
-    assert choose_speedups(torch.device("cuda"), "fp32") == FAST
-    assert choose_speedups(CPU, "auto", flops_per_image=10**9).bf16 == has_bf16
-    assert not choose_speedups(CPU, "auto", flops_per_image=10**6).bf16
+    small, large = (ModelFacts(real_course.experiment(n)) for n in ("baseline", "deep-residual"))
+    assert choose_speedups(torch.device("cuda"), "auto", small) == replace(FAST, bf16=has_bf16)
+    assert choose_speedups(torch.device("cuda"), "fp32", small) == FAST
+    assert choose_speedups(CPU, "auto", large).bf16 == has_bf16
+    assert not choose_speedups(CPU, "auto", small).bf16
+
+
+def test_every_model_of_the_course_gets_the_graph(real_course):
+    recipes = [each.recipe("smoke") for each in real_course.experiments.values()]
+    for recipe in {recipe.model: recipe for recipe in recipes}.values():
+        assert ModelFacts(recipe).suits_a_graph, recipe.model

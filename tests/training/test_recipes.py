@@ -9,16 +9,17 @@ from torch import nn
 from mlharbour.config import Augmentation, FiveConv, ResNet
 from mlharbour.data.augment import mix_up
 from mlharbour.data.loading import load_splits
+from mlharbour.inspection.building import build_model
 from mlharbour.models.resnet import Block
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
 from mlharbour.site.excerpts import source
 from mlharbour.site.page import Page
 from mlharbour.training import trainer as trainer_module
-from mlharbour.training.build import build_model, load_model
-from mlharbour.training.loop import evaluate
+from mlharbour.training.build import build_trainer
 from mlharbour.training.speedups import Speedups
-from mlharbour.training.trainer import Trainer
+from mlharbour.training.trainer import evaluate, seeds_for
+from mlharbour.workflow.weights import load_model
 
 CPU = torch.device("cpu")
 
@@ -29,7 +30,7 @@ def recipe(real_course):
 
 
 def trainer_for(recipe):
-    return Trainer(recipe, load_splits(recipe.dataset, recipe.train_images), 0, CPU)
+    return build_trainer(recipe, load_splits(recipe.dataset, recipe.train_images), 0, CPU)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_init_scale_multiplies_every_convolution(recipe):
 
 
 def test_without_normalising_the_pixels_run_from_zero_to_one(recipe):
-    images, _ = next(trainer_for(replace(recipe, normalise=False)).train.in_order())
+    images, _ = next(trainer_for(replace(recipe, normalise=False)).data.train.in_order())
     assert (images.min(), images.max()) == (0, 1)
 
 
@@ -104,7 +105,7 @@ def test_mixup_touches_only_the_training_batches(recipe):
     assert (targets[torch.arange(32), labels] > 0).all()
     assert 0.6 < targets.amax(dim=1).mean() < 0.9
     for split in ("train", "validation", "test"):
-        batches = (next(getattr(each, split).in_order()) for each in (plain, mixed))
+        batches = (next(getattr(each.data, split).in_order()) for each in (plain, mixed))
         assert all(map(torch.equal, *batches))
 
 
@@ -133,7 +134,7 @@ def test_the_best_epoch_is_kept_across_a_resume(course, cli, monkeypatch):
     run = read_run(own_folders(course / "runs")[0])
     scores = [epoch.val_accuracy for epoch in run.record.history]
     assert scores[-1] == 0.1 < max(scores) == run.record.val_accuracy
-    batches = trainer_for(run.record.config).test.in_order()
+    batches = trainer_for(run.record.config).data.test.in_order()
     assert evaluate(load_model(run), batches).predictions.accuracy == run.record.test_accuracy
 
 
@@ -151,7 +152,7 @@ def test_the_last_lessons_loop_gives_the_trainers_weights(real_course, tmp_path)
     recipe = replace(real_course.experiment("fashion-resnet14").recipe("smoke"), batch_size=64)
     recipe = replace(recipe, model=FiveConv(widths=(4,) * 5, dropout=0))
     splits = load_splits(recipe.dataset, recipe.train_images)
-    ours, theirs = (Trainer(recipe, splits, 0, CPU, Speedups()) for _ in range(2))
+    ours, theirs = (build_trainer(recipe, splits, 0, CPU, Speedups()) for _ in range(2))
     epochs = iter((1, 2))
     page, names = Page(real_course, "page"), {}
     for path, cell in [
@@ -159,15 +160,17 @@ def test_the_last_lessons_loop_gives_the_trainers_weights(real_course, tmp_path)
         ("examples/textbook_loop.py", "loader"),
         ("examples/textbook_loop.py", "evaluate"),
         ("examples/textbook_loop.py", "train"),
-        ("mlharbour/training/schedule.py", "one cycle"),
+        ("mlharbour/config/schedules.py", "one cycle"),
         *(("examples/deeper_steps.py", cell) for cell in ("config", "in memory", "fit")),
     ]:
         exec(source(page, path, cell), names)
     names["device"] = "cpu"
-    names["training_batches"] = lambda *_: theirs.train.shuffled(*theirs._seeds(next(epochs))[1:])
+    names["training_batches"] = lambda *_: theirs.data.train.shuffled(
+        *seeds_for(0, next(epochs))[1:]
+    )
     data = object.__new__(names["InMemory"])
-    data.train, data.val = (None, theirs.splits.train.labels), ()
-    data.in_order = theirs.validation.in_order
+    data.train, data.val = (None, theirs.data.train.split.labels), ()
+    data.in_order = theirs.data.validation.in_order
     optimizer = recipe.optimizer
     config = names["Config"](
         2, 64, optimizer.lr, optimizer.momentum, optimizer.weight_decay, 0, 0, 0

@@ -16,10 +16,11 @@ from mlharbour.results.run import read_run
 from mlharbour.site.code import speedrun_code
 from mlharbour.site.excerpts import source
 from mlharbour.site.page import Page
-from mlharbour.training.muon import even_out
+from mlharbour.training.build import build_trainer
+from mlharbour.training.muon import newton_schulz
 from mlharbour.training.speedups import Speedups
-from mlharbour.training.trainer import Trainer
-from mlharbour.training.views import SeveralLooks
+from mlharbour.training.trainer import seeds_for
+from mlharbour.training.tta import TTA
 
 CPU = torch.device("cpu")
 
@@ -50,7 +51,7 @@ def test_a_speedrun_kept_to_its_budget_on_every_image(real_course, name, budget)
 def test_whitening_makes_patches_uncorrelated_and_equally_loud():
     images = load_splits("sample").train.images[:200].float() / 64
     layer = Whitening(1)
-    layer.fit(images)
+    layer.init_from_data(images)
     maps = layer(images).transpose(0, 1).flatten(1)
     assert torch.equal(maps[:4], -maps[4:])
     torch.testing.assert_close(
@@ -67,7 +68,7 @@ def test_an_identity_start_passes_the_input_on():
 def test_evening_out_keeps_the_directions_and_levels_their_strengths(shape):
     torch.manual_seed(0)
     left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
-    evened = left.T @ even_out(left @ torch.logspace(0, -1, 16).diag() @ right) @ right.T
+    evened = left.T @ newton_schulz(left @ torch.logspace(0, -1, 16).diag() @ right) @ right.T
     torch.testing.assert_close(evened, evened.diag().diag(), atol=1e-4, rtol=0)
     assert 0.6 < evened.diag().min() <= evened.diag().max() < 1.3
 
@@ -84,7 +85,7 @@ def test_alternating_flips_show_each_image_both_ways_in_two_epochs():
 def test_several_looks_average_the_mirrored_and_moved_images():
     image = torch.zeros(1, 1, 7, 7)
     image[..., 3, 2] = 10
-    assert SeveralLooks(nn.Identity(), shift=False)(image)[0, 0, 3].tolist() == [
+    assert TTA(nn.Identity(), shift=False)(image)[0, 0, 3].tolist() == [
         0,
         0,
         5,
@@ -93,7 +94,7 @@ def test_several_looks_average_the_mirrored_and_moved_images():
         0,
         0,
     ]
-    assert SeveralLooks(nn.Identity(), shift=True)(image)[0, 0, 2].tolist() == [0, 1, 0, 2, 0, 1, 0]
+    assert TTA(nn.Identity(), shift=True)(image)[0, 0, 2].tolist() == [0, 1, 0, 2, 0, 1, 0]
 
 
 def test_a_run_on_every_image_has_no_validation_but_its_trials_do(course, cli):
@@ -126,20 +127,20 @@ def test_an_ablation_changes_one_thing_at_a_time_from_the_real_recipe(real_cours
 def test_the_lessons_speedrun_gives_the_trainers_weights(real_course):
     """The page's code, handed the trainer's batches, must take the very same steps."""
     recipe = real_course.experiment("speedrun-85").recipe("smoke")
-    ours, theirs = (Trainer(recipe, splits_of(recipe), 0, CPU, Speedups()) for _ in range(2))
+    ours, theirs = (build_trainer(recipe, splits_of(recipe), 0, CPU, Speedups()) for _ in range(2))
     page, names = Page(real_course, "page"), {"device": "cpu", "InMemory": object}
     for path, cells in {
         "examples/helpers.py": ["imports"],
         "examples/textbook_loop.py": ["loader", "evaluate", "train"],
-        "mlharbour/training/muon.py": ["even out", "muon"],
+        "mlharbour/training/muon.py": ["newton-schulz", "muon"],
         "examples/speedrun_steps.py": ["config", "speedrun"],
     }.items():
         for cell in cells:
             exec(source(page, path, cell), names)
     exec(speedrun_code(page, "speedrun-85"), names)
-    names["speedrun_batches"] = lambda _, __, n: theirs.train.shuffled(*theirs._seeds(n)[1:], n)
-    data = type("Data", (), {"train": (None, theirs.splits.train.labels), "val": ()})()
-    data.in_order = theirs.validation.in_order
+    names["speedrun_batches"] = lambda _, __, n: theirs.data.train.shuffled(*seeds_for(0, n)[1:], n)
+    data = type("Data", (), {"train": (None, theirs.data.train.split.labels), "val": ()})()
+    data.in_order = theirs.data.validation.in_order
 
     history = names["speedrun"](theirs.model, data, replace(names["config"], epochs=2))
     for number, shown in enumerate(history, start=1):

@@ -12,19 +12,20 @@ from torch import nn
 from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import Optimizer
 from mlharbour.config.recipe import NUMERICS_VERSION
+from mlharbour.data.augment import mix_up
 from mlharbour.data.loading import load_splits
 from mlharbour.data.sources import data_folder
 from mlharbour.data.splits import Split, Splits
-from mlharbour.errors import HarbourError
-from mlharbour.training import describe
-from mlharbour.training.build import build_model
+from mlharbour.inspection.building import build_model
+from mlharbour.inspection.facts import ModelFacts
+from mlharbour.inspection.fast_paths import suits_channels_last
+from mlharbour.training.build import build_trainer, evaluate, train_one_epoch
 from mlharbour.training.device import choose_device
-from mlharbour.training.loop import evaluate, train_one_epoch
-from mlharbour.training.speedups import Speedups, memory_layout
-from mlharbour.training.step import eager_step
-from mlharbour.training.trainer import Trainer
+from mlharbour.training.speedups import Speedups
+from mlharbour.training.trainer import eager_step
 
 CPU = torch.device("cpu")
 OPTIMIZERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
@@ -36,7 +37,7 @@ def textbook(real_course):
 
 
 def trainer_for(recipe, seed=0, device=CPU):
-    return Trainer(recipe, load_splits(recipe.dataset, recipe.train_images), seed, device)
+    return build_trainer(recipe, load_splits(recipe.dataset, recipe.train_images), seed, device)
 
 
 def recorded_losses(monkeypatch):
@@ -55,7 +56,7 @@ def test_the_trainer_and_the_textbook_loop_give_the_same_losses(
 ):
     recipe = replace(real_course.experiment(name).recipe("smoke"), train_images=104)
     splits, losses = load_splits(recipe.dataset, recipe.train_images), recorded_losses(monkeypatch)
-    trainer = Trainer(recipe, splits, 0, CPU, Speedups(channels_last=True, fused=fused))
+    trainer = build_trainer(recipe, splits, 0, CPU, Speedups(channels_last=True, fused=fused))
     model = copy.deepcopy(trainer.model)
     optimizer = OPTIMIZERS[recipe.optimizer.name](
         model.parameters(), lr=recipe.optimizer.lr, fused=fused
@@ -65,7 +66,7 @@ def test_the_trainer_and_the_textbook_loop_give_the_same_losses(
         our_losses, losses[:] = losses[:], []
         train = textbook["train_one_epoch"](model, trainer.start_epoch(number), optimizer, "cpu")
         their_losses, losses[:] = losses[:], []
-        validation = textbook["evaluate"](model, trainer.validation.in_order(), "cpu")
+        validation = textbook["evaluate"](model, trainer.data.validation.in_order(), "cpu")
         assert len(our_losses) == 4
         assert our_losses == their_losses
         assert (ours.train_loss, ours.train_accuracy) == pytest.approx(train)
@@ -81,9 +82,11 @@ def test_a_real_data_loader_gives_the_same_losses(real_course, textbook, monkeyp
     images = datasets.CIFAR10(data_folder(), train=False, transform=transform)
     split = load_splits("cifar10").test.select(torch.arange(200))
     splits = Splits(train=split, validation=split, test=split, classes=())
-    trainer, losses = Trainer(recipe, splits, 0, CPU), recorded_losses(monkeypatch)
+    trainer, losses = build_trainer(recipe, splits, 0, CPU), recorded_losses(monkeypatch)
     numbered = replace(splits, train=Split(split.images, torch.arange(200)))
-    batches = [labels.tolist() for _, labels in Trainer(recipe, numbered, 0, CPU).start_epoch(1)]
+    batches = [
+        labels.tolist() for _, labels in build_trainer(recipe, numbered, 0, CPU).start_epoch(1)
+    ]
     model = build_model(recipe)
     model.load_state_dict(trainer.model.state_dict())
 
@@ -103,8 +106,31 @@ def reference_curves(course):
         trainer = trainer_for(replace(recipe, optimizer=optimizer))
         # Batches in a fixed order, because the order of random draws is free to change.
         curves[optimizer.name] = [
-            train_one_epoch(trainer.step, trainer.train.in_order()).loss for _ in range(4)
-        ] + [evaluate(trainer.model, trainer.validation.in_order()).loss]
+            train_one_epoch(trainer.step, trainer.data.train.in_order()).loss for _ in range(4)
+        ] + [evaluate(trainer.model, trainer.data.validation.in_order()).loss]
+    return curves | later_curves(course)
+
+
+def later_curves(course):
+    """Batch norm, a schedule, MixUp and Muon. The stored curves come from the code of 0.2.0."""
+    first_cnn = replace(course.experiment("first-cnn").recipe("full"), train_images=300, epochs=3)
+    first_cnn = replace(first_cnn, optimizer=Optimizer(name="sgd", lr=0.01, momentum=0.9))
+    muon = replace(course.experiment("speedrun-85").recipe("smoke"), batch_size=100, epochs=3)
+    recipes = {
+        "batch norm": replace(first_cnn, model=replace(first_cnn.model, batch_norm=True)),
+        "one-cycle": replace(first_cnn, schedule="one-cycle", batch_size=100),
+        "mixup": first_cnn,
+        "muon": replace(muon, model=replace(muon.model, whiten=False)),
+    }
+    curves = {}
+    for name, recipe in recipes.items():
+        trainer = trainer_for(recipe)
+        batches = list(trainer.data.train.in_order())
+        if name == "mixup":
+            batches = [mix_up(*batch, torch.linspace(0, 1, 100), 10) for batch in batches]
+        trainer.data.train.shuffled = lambda *_, batches=batches: iter(batches)
+        epochs = [trainer.run_epoch(number) for number in (1, 2, 3)]
+        curves[name] = [each.train_loss for each in epochs] + [epochs[-1].val_loss]
     return curves
 
 
@@ -133,7 +159,7 @@ def test_a_last_batch_of_one_does_not_crash_batch_norm(real_course):
     model = replace(recipe.model, layers=(4, "M", "M", "M", "M", 4), batch_norm=True)
     trainer = trainer_for(replace(recipe, model=model, train_images=65))
     assert trainer.run_epoch(1).train_loss < 3
-    assert trainer.train.sizes == [32, 33]
+    assert trainer.data.train.sizes == [32, 33]
 
 
 @pytest.mark.parametrize("bad_step", [1, 50, 51, 70])
@@ -153,18 +179,26 @@ import torch
 from torch import nn
 from mlharbour.course import Course
 from mlharbour.data.loading import load_splits
-from mlharbour.training import trainer
+from mlharbour.training.build import build_trainer
 
-for name in ("first-cnn", "model-e"):
+class Functional(nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(8, channels, 1, 1))
+
+    def forward(self, x):
+        return nn.functional.conv2d(x, self.weight, None, 2)
+
+for name, functional in [("first-cnn", False), ("model-e", False), ("model-e", True)]:
     recipe = Course.find().experiment(name).recipe("smoke")
     channels, side, _ = recipe.facts.shape
-    trainer.build_model = lambda _: nn.Sequential(
-        nn.Conv2d(channels, 8, 1, stride=2), nn.Flatten(), nn.Linear(2 * side * side, 10)
-    )
+    first = Functional(channels) if functional else nn.Conv2d(channels, 8, 1, stride=2)
+    model = nn.Sequential(first, nn.Flatten(), nn.Linear(2 * side * side, 10))
+    recipe = replace(recipe, model=model)
     splits = load_splits(recipe.dataset, recipe.train_images)
     permuted = splits.train.images.permute(0, 2, 3, 1).clone().permute(0, 3, 1, 2)
     splits = replace(splits, train=replace(splits.train, images=permuted))
-    trainer.Trainer(recipe, splits, 0, torch.device("cpu")).run_epoch(1)
+    build_trainer(recipe, splits, 0, torch.device("cpu")).run_epoch(1)
 """
 
 
@@ -172,11 +206,12 @@ def test_a_strided_1x1_convolution_does_not_crash():
     assert subprocess.run([sys.executable, "-c", STRIDED_SHORTCUT]).returncode == 0
 
 
-def test_only_models_that_could_crash_lose_the_fast_layout():
-    fast = Speedups(channels_last=True)
-    assert memory_layout(nn.Conv2d(4, 8, 1, stride=2), CPU, fast) == torch.contiguous_format
-    assert memory_layout(nn.Conv2d(16, 8, 1, stride=2), CPU, fast) == torch.channels_last
-    assert memory_layout(nn.Conv2d(3, 8, 3), CPU, fast) == torch.channels_last
+@pytest.mark.parametrize(
+    ("channels", "size", "is_fast"), [(4, 1, False), (16, 1, True), (3, 3, True)]
+)
+def test_only_models_that_could_crash_lose_the_fast_layout(channels, size, is_fast):
+    model, images = nn.Conv2d(channels, 8, size, stride=2), torch.randn(4, channels, 8, 8)
+    assert suits_channels_last(model, images) == is_fast
 
 
 @pytest.mark.parametrize(
@@ -209,8 +244,8 @@ def test_full_size_models_have_the_originals_parameter_counts(real_course):
 
 def test_describing_a_model_draws_no_random_numbers(real_course):
     recipe, state = real_course.experiment("baseline").recipe("full"), torch.get_rng_state()
-    assert "Total params: 18,354" in describe.summary_table(recipe)
+    assert "Total params: 18,354" in ModelFacts(recipe).summary
     first, second, head = 27 * 16 * 32 * 32, 144 * 8 * 16 * 16, 512 * 32 + 32 * 10
     # Two operations a weight, for the output and both gradients. The image needs no gradient.
-    assert describe.flops_per_image(recipe) == 2 * (2 * first + 3 * second + 3 * head)
+    assert ModelFacts(recipe).flops_per_image == 2 * (2 * first + 3 * second + 3 * head)
     assert torch.equal(torch.get_rng_state(), state)

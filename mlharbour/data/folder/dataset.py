@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from mlharbour.common.memory import require_memory
+from mlharbour.common.wording import visible
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import OwnData
 from mlharbour.data.folder.decoding import decode
@@ -14,7 +16,6 @@ from mlharbour.data.folder.layout import SplitName, read_layout
 from mlharbour.data.folder.splitting import split_up
 from mlharbour.data.images import Pixels
 from mlharbour.data.splits import Split, Splits
-from mlharbour.wording import visible
 
 SMALLEST, LARGEST = 16, 256
 
@@ -33,6 +34,12 @@ def read_folder(root: Path, side: int) -> Folder:
     """The folder as it is now."""
     require(SMALLEST <= side <= LARGEST, f"The image size must be from {SMALLEST} to {LARGEST}.")
     entries = read_layout(root)
+    copies = 3  # as decoded, as saved in the cache, and as split
+    require_memory(
+        copies * len(entries) * 3 * side**2,
+        f"{len(entries):,} images at {side} pixels",
+        "Use fewer, or a smaller image size.",
+    )
     images, thumbnails = decode(root, [entry.path for entry in entries], side)
     if all((image == image[0]).all() for image in images):  # all grey
         images = images[:, :1]

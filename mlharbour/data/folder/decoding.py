@@ -10,12 +10,12 @@ from zipfile import BadZipFile
 import numpy as np
 from rich.progress import track
 
-from mlharbour.console import console, say
+from mlharbour.common.console import console, say
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.files import exclusive, write_file
+from mlharbour.common.wording import count
 from mlharbour.data.images import Pixels, fit_photo, read_image
 from mlharbour.data.sources import data_folder
-from mlharbour.errors import HarbourError
-from mlharbour.files import exclusive, write_file
-from mlharbour.wording import count
 
 THUMBNAIL = (3, 16, 16)  # for finding copies, and the same whatever size a model takes
 FAULTS_NAMED = 10

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from mlharbour.common.console import note
+from mlharbour.common.errors import HarbourError
+from mlharbour.common.wording import count, visible
 from mlharbour.config.checked import require
-from mlharbour.console import note
 from mlharbour.data.images import is_image_name
-from mlharbour.errors import HarbourError
-from mlharbour.wording import count, visible
 
 SplitName = Literal["train", "validation", "test"]
 

@@ -4,12 +4,12 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 
+from mlharbour.common.console import note
+from mlharbour.common.wording import count, visible
 from mlharbour.config.checked import require
-from mlharbour.console import note
 from mlharbour.data.folder.copies import picture_numbers
 from mlharbour.data.folder.layout import Entry, SplitName
 from mlharbour.data.images import Pixels
-from mlharbour.wording import count, visible
 
 HELD_OUT = 0.15  # of each class, for each split that we make
 COPIES_NAMED = 5

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, the terminal, safe writes, and how figures are written."""

@@ -1,0 +1,101 @@
+"""From a recipe's plain data to a PyTorch model."""
+
+import copy
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.module import register_module_parameter_registration_hook
+
+from mlharbour.config import Recipe
+from mlharbour.config.checked import require
+from mlharbour.config.own import takes_any_keyword, told_of_the_data
+from mlharbour.inspection.blame import blaming_model, naming_layers
+
+MOST_PARAMETERS = 500_000_000
+MOST_WEIGHT_TENSORS = 5_000
+
+
+def build_model(recipe: Recipe) -> nn.Module:
+    """On the CPU, with initial weights from PyTorch's own generator."""
+    builder = recipe.model.builder
+    with blaming_model(recipe.model, "cannot be built"):
+        if isinstance(builder, nn.Module):
+            model = copy.deepcopy(builder).cpu()  # the user's own is left as it is
+        else:
+            with _limited_size():
+                model = _called(builder, recipe)
+    require(
+        isinstance(model, nn.Module),
+        f"{recipe.model.title} gives a {type(model).__name__}, and not an nn.Module.",
+    )
+    if any(map(nn.parameter.is_lazy, chain(model.parameters(), model.buffers()))):
+        with blaming_model(recipe.model), naming_layers(model), torch.no_grad():
+            model.eval()(example_images(recipe))  # a lazy layer learns its size from its input
+    return model.train()
+
+
+def example_images(recipe: Recipe, count: int = 2) -> Tensor:
+    # RandomState, unlike PyTorch's generator, is promised to give the same numbers for ever.
+    return torch.from_numpy(np.random.RandomState(0).randn(count, *recipe.facts.shape)).float()
+
+
+def seed_everything(seed: int) -> None:
+    """A user's model may draw from any of the three."""
+    torch.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+
+
+@contextmanager
+def scratch_model(recipe: Recipe) -> Iterator[nn.Module]:
+    """A model from seed 0, to try things on without disturbing any random numbers."""
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            random.seed(0)
+            np.random.seed(0)
+            yield build_model(recipe)
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+
+
+def _called(builder: Any, recipe: Recipe) -> Any:
+    shape, classes = recipe.facts.shape, recipe.facts.class_count
+    given = told_of_the_data(builder, shape, classes)
+    arguments = given | recipe.model.settings
+    if takes_any_keyword(builder) and not {"class_count", "n_classes"} & given.keys():
+        # torchvision and timm take these through **kwargs, where no signature shows them.
+        hidden = {"num_classes": classes}
+        if getattr(builder, "__module__", "").startswith("timm."):
+            hidden["in_chans"] = shape[0]
+        try:
+            return builder(**hidden | arguments)
+        except TypeError as error:
+            if "num_classes" not in str(error):
+                raise
+    return builder(**arguments)
+
+
+@contextmanager
+def _limited_size() -> Iterator[None]:
+    """Stop a model that is far too large while it is being built, and before it fills memory."""
+    sizes: list[int] = []
+
+    def count(module: nn.Module, name: str, weight: nn.Parameter) -> None:
+        sizes.append(0 if nn.parameter.is_lazy(weight) else weight.numel())
+        require(
+            len(sizes) <= MOST_WEIGHT_TENSORS and sum(sizes) <= MOST_PARAMETERS,
+            f"This model is too large: the limits are {MOST_PARAMETERS:,} parameters, "
+            f"in {MOST_WEIGHT_TENSORS:,} tensors.",
+        )
+
+    with register_module_parameter_registration_hook(count):
+        yield

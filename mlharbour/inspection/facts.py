@@ -1,0 +1,121 @@
+"""All that a record says of a model. It is worked out before training, so it cannot fail after."""
+
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from mlharbour.config import Recipe
+from mlharbour.config.checked import require
+from mlharbour.inspection import fast_paths
+from mlharbour.inspection.blame import blaming_model, naming_layers
+from mlharbour.inspection.building import example_images, scratch_model
+from mlharbour.inspection.probing import probe
+from mlharbour.inspection.summary import summary_table
+from mlharbour.inspection.tracing import trace
+from mlharbour.results.layers import Step
+from mlharbour.results.probe import Probe
+
+
+class ModelFacts:
+    """Making one shows that the model can train on the recipe's images."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, self.code_hash = recipe, recipe.model.code_hash
+        with scratch_model(recipe) as model, blaming_model(recipe.model):
+            self._require_storable(model)
+            self.parameters = sum(each.numel() for each in model.parameters())
+            with naming_layers(model):
+                self.bytes_per_image = self._try_a_step(model)
+
+    @cached_property
+    def probe(self) -> Probe:
+        return probe(self.recipe)
+
+    @cached_property
+    def flops_per_image(self) -> int:
+        """The arithmetic of one image's forward and backward pass."""
+        with scratch_model(self.recipe) as model, FlopCounterMode(display=False) as counter:
+            model.eval()(images := self._images).sum().backward()
+        return int(counter.get_total_flops()) // len(images)
+
+    @cached_property
+    def summary(self) -> str:
+        with scratch_model(self.recipe) as model:
+            return summary_table(model, self._images)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        with scratch_model(self.recipe) as model:
+            return trace(model, self._images)
+
+    @cached_property
+    def suits_channels_last(self) -> bool:
+        with scratch_model(self.recipe) as model:
+            return fast_paths.suits_channels_last(model, example_images(self.recipe, 4))
+
+    @cached_property
+    def suits_bf16(self) -> bool:
+        with scratch_model(self.recipe) as model:
+            return fast_paths.suits_bf16(model, self._images)
+
+    @cached_property
+    def suits_a_graph(self) -> bool:
+        with scratch_model(self.recipe) as model:
+            return fast_paths.suits_a_graph(model, self._images)
+
+    @property
+    def _images(self) -> Tensor:
+        return example_images(self.recipe)
+
+    def _try_a_step(self, model: nn.Module) -> int:
+        """Gives the memory that each image takes until its backward pass."""
+        kept: dict[int, int] = {}
+        weights = {each.data_ptr() for each in model.parameters()}
+
+        def note(tensor: Tensor) -> Tensor:
+            if tensor.data_ptr() not in weights:
+                kept[tensor.data_ptr()] = tensor.nbytes
+            return tensor
+
+        size = min(self.recipe.batch_size, 3)
+        with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+            self._scores(model.train(), size)
+        # Again without the hooks, which would hide an in-place change that breaks the gradients.
+        output = self._scores(model, size)
+        require(
+            output.requires_grad,
+            f"{self.recipe.model.title} has no weights to train. Keep layers in attributes, an "
+            "nn.ModuleList or an nn.Sequential, and do not detach the output.",
+        )
+        output.sum().backward()
+        with torch.no_grad():
+            self._scores(model.eval(), 2)
+        return sum(kept.values()) // size
+
+    def _scores(self, model: nn.Module, images: int) -> Tensor:
+        facts, title = self.recipe.facts, self.recipe.model.title
+        output = model(example_images(self.recipe, images))
+        require(
+            isinstance(output, Tensor),
+            f"{title} returns a {type(output).__name__}. It must return one tensor of logits.",
+        )
+        advice = "Give it an argument num_classes, and it is told how many there are."
+        if output.shape[:1] != (images,) or output.ndim != 2:
+            advice = "Check where it flattens: x.flatten(1) keeps the images apart."
+        require(
+            output.shape == (images, facts.class_count),
+            f"{title} gives {list(output.shape)} for images of {[images, *facts.shape]}. With the "
+            f"{facts.class_count} classes of {facts.title}, it must give "
+            f"{[images, facts.class_count]}. {advice}",
+        )
+        checked: Tensor = output
+        return checked
+
+    def _require_storable(self, model: nn.Module) -> None:
+        for name, value in model.state_dict().items():
+            require(
+                isinstance(value, Tensor),
+                f"{self.recipe.model.title} cannot be saved: {name} is not a tensor.",
+            )

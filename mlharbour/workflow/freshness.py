@@ -1,0 +1,99 @@
+"""Whether a published record is stale, in the ways that only torch and the data can show too."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mlharbour.common.errors import HarbourError
+from mlharbour.config import Recipe, Sweep
+from mlharbour.config.job import Job
+from mlharbour.course import Course
+from mlharbour.data.download import is_present
+from mlharbour.data.loading import splits_of
+from mlharbour.inspection.probing import probe
+from mlharbour.results import format_1
+from mlharbour.results.measurements import Measurement
+from mlharbour.results.probe import Probe
+from mlharbour.results.record import Record
+from mlharbour.results.studies import NotFreshError
+from mlharbour.results.sweeps import Trial
+
+
+class Probes:
+    """Probes each model once. Make a new one for each command, since code can change between."""
+
+    def __init__(self) -> None:
+        self._probes: dict[object, Probe] = {}
+
+    def then_and_now(self, recorded: Probe | None, recipe: Recipe) -> tuple[Probe, Probe]:
+        """`recipe` has today's code. A format 1 record has no probe, so a miniature stands in."""
+        if recorded:
+            return recorded, self._of(recipe)
+        now = self._of(format_1.miniature(recipe.model))
+        normalisation = (*recipe.facts.mean, *recipe.facts.std)
+        return format_1.released_probe(recipe), replace(now, normalisation=normalisation)
+
+    def change(self, recorded: Probe | None, recipe: Recipe) -> str | None:
+        then, now = self.then_and_now(recorded, recipe)
+        return now.change_from(then)
+
+    def _of(self, recipe: Recipe) -> Probe:
+        key = (recipe.model, getattr(recipe.model, "code", None), recipe.facts)
+        if key not in self._probes:
+            self._probes[key] = probe(recipe)
+        return self._probes[key]
+
+
+class Freshness:
+    def __init__(self, course: Course, *, with_data: bool = True) -> None:
+        self.course, self._with_data, self._probes = course, with_data, Probes()
+        self._data_hashes: dict[object, str] = {}
+
+    def problem(self, task: Job | Sweep | Measurement) -> str | None:
+        """Why this has to be trained or measured, or None if its record is fresh."""
+        if isinstance(task, Job):
+            run = self.course.published.find(task)
+            if (problem := self.course.published.problem(task)) or run is None:
+                return problem
+            return self._changed_underneath(run.record, task.recipe)
+        try:
+            if isinstance(task, Measurement):
+                self.course.measured(task)
+                return None
+            return next(filter(None, self._cell_problems(task)), None)
+        except NotFreshError as error:
+            return error.problem
+
+    def _cell_problems(self, sweep: Sweep) -> Iterator[str | None]:
+        for cell in self.course.studies.sweep(sweep).cells:
+            first = cell.trials[0]
+            yield self._changed_underneath(first, sweep.job(cell.cell, first.seed).recipe)
+
+    def _changed_underneath(self, record: Record | Trial, recipe: Recipe) -> str | None:
+        if change := self._probes.change(record.probe, recipe):
+            return f"stale: {change}"
+        if self._with_data and is_present(recipe.dataset):
+            key = (recipe.dataset, recipe.train_images, recipe.hold_out)
+            if key not in self._data_hashes:
+                self._data_hashes[key] = splits_of(recipe).hash
+            if record.data_hash != self._data_hashes[key]:
+                return "stale: the data has changed"
+        return None
+
+
+def _print_problems() -> None:
+    """For the site's build, which must not import torch: see `site.edited`."""
+    course = Course.find()
+    problems: dict[str, str] = {}
+    freshness = Freshness(course, with_data=False)
+    for task in course.with_edited_code():
+        try:
+            problem = freshness.problem(task)
+        except HarbourError as error:
+            problem = f"stale: {error}"
+        problems |= {task.label: problem} if problem else {}
+    print(f"\n{json.dumps(problems)}")
+
+
+if __name__ == "__main__":
+    _print_problems()

@@ -1,0 +1,128 @@
+"""What `mlharbour run` and `mlharbour.train` do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mlharbour.common.console import say, shown_path
+from mlharbour.common.wording import command_line, duration, percent
+from mlharbour.config import Experiment, own_model
+from mlharbour.config.checked import require
+from mlharbour.config.datasets import OwnData
+from mlharbour.config.experiment import THREE_SEEDS, check_seeds, parse_scale
+from mlharbour.config.job import Job
+from mlharbour.config.own import OwnModel
+from mlharbour.course import Course
+from mlharbour.data.folder.dataset import read_folder
+from mlharbour.results.comparison import comparison
+from mlharbour.results.run import Run
+from mlharbour.results.scores import accuracy_text, mean
+from mlharbour.workflow.own_code import remember
+from mlharbour.workflow.runner import Runner
+from mlharbour.workflow.setup import Setup
+
+
+def run_experiments(
+    course: Course,
+    experiments: Sequence[Experiment],
+    setup: Setup,
+    *,
+    overrides: Mapping[str, str],
+    model: object = None,
+    seed: int | None = None,
+    seeds: Sequence[int] | None = None,
+    scale: str | None = None,
+    data: Path | None = None,
+    image_size: int | None = None,
+    quick: bool = False,
+    publish: bool = False,
+    force: bool = False,
+) -> list[list[Run]]:
+    """The seeds of each. A quick run with a change is also raced against the same without it."""
+    require(seed is None or seeds is None, "Give --seed or --seeds, and not both.")
+    is_a_race = quick and bool(overrides or model is not None)
+    if seeds is not None:
+        check_seeds(tuple(seeds))
+    elif seed is not None or is_a_race:
+        seeds = THREE_SEEDS if seed is None else (seed,)
+    own = None if model is None else own_model(model)
+    if publish:
+        course.require_editable()
+
+    with setup.runner(course) as runner:
+        groups = []
+        for experiment in experiments:
+            job = Job(
+                experiment=experiment,
+                scale=parse_scale(scale) if scale else runner.default_scale,
+                seed=experiment.seeds[0],
+                quick=quick,
+                overrides=overrides,
+                own_data=_own_data(data, experiment, image_size),
+                model=own,
+            )
+            groups.append([replace(job, seed=each) for each in seeds or ()] or [job])
+        jobs = [job for group in groups for job in group]
+        for job in jobs if publish else ():
+            job.require_publishable()
+        runner.start([*jobs, *map(_unchanged, jobs if is_a_race else ())], lambda job: force)
+
+        results = []
+        for group in groups:
+            results.append(runs := _train_seeds(runner, group, again=force))
+            for run, job in zip(runs, group, strict=True) if publish else ():
+                say(f"Published in {shown_path(course.published.publish(run, job).folder)}")
+            if is_a_race:
+                say("\nNow the same without the change, to compare with.")
+                unchanged = _train_seeds(runner, list(map(_unchanged, group)), again=force)
+                say("\n" + "\n".join(comparison([runs, unchanged], "validation")))
+        return results
+
+
+def train_job(runner: Runner, job: Job, *, again: bool) -> Run:
+    finished = runner.run(job, again=again)
+    record = finished.record
+    remember(finished, job.recipe.model)
+    say(f"{_scores([finished])}, in {duration(record.train_seconds)}")
+    say(f"Saved in {shown_path(finished.folder)}")
+    if record.config.own_data or isinstance(record.config.model, OwnModel):
+        words = ["mlharbour", "predict", str(shown_path(finished.folder)), "IMAGE"]
+        if getattr(getattr(job.recipe.model, "code", None), "address", True):
+            say(f"To use it: {command_line(words)}")
+    return finished
+
+
+def _train_seeds(runner: Runner, jobs: list[Job], *, again: bool) -> list[Run]:
+    runs = [train_job(runner, job, again=again) for job in jobs]
+    if len(runs) > 1:
+        say(f"\nOver {len(runs)} seeds: {_scores(runs)}")
+        say(f"Saved in {shown_path(runs[0].folder.parent)}")
+    return runs
+
+
+def _unchanged(job: Job) -> Job:
+    """With a model and settings, it is the settings that are on trial."""
+    return replace(job, overrides={}) if job.overrides else replace(job, model=None)
+
+
+def _scores(runs: list[Run]) -> str:
+    record = runs[0].record
+    text = f"Training {percent(mean(runs, lambda each: each.train_accuracy))}"
+    if record.config.hold_out:
+        text += f", validation {accuracy_text(runs, 'validation')}"
+    if not record.is_trial:  # a test score on show would tempt us to choose by it
+        text += f", test {accuracy_text(runs)}"
+        if record.plain_test_accuracy is not None:
+            plain = mean(runs, lambda each: each.plain_test_accuracy or 0.0)
+            text += f" ({percent(plain)} without test-time augmentation)"
+    return text
+
+
+def _own_data(folder: Path | None, experiment: Experiment, size: int | None) -> OwnData | None:
+    side = experiment.image_side(size, has_own_data=folder is not None)
+    if folder is None:
+        return None
+    found = read_folder(folder.expanduser(), side)
+    sizes = ", ".join(f"{len(paths):,} {split}" for split, paths in reversed(found.paths.items()))
+    say(f"{len(found.facts.classes)} classes, with these images: {sizes}")
+    return found.facts
