@@ -22,6 +22,7 @@ nav:
           - Going deeper: going-deeper.md
       - Beyond the tutorial:
           - Train it fast: train-it-fast.md
+          - Your own model: your-own-model.ipynb
           - Your own data: your-own-data.ipynb
   - Playground: playground.md
   - Results: results.md
@@ -33,11 +34,12 @@ nav:
       - Reading and data: resources.md
       - Manual:
           - Commands: manual/commands.md
+          - Your own models: manual/models.md
           - Your own images: manual/images.md
           - From Python: manual/python.md
           - Records and claims: manual/records.md
           - Writing a lesson: manual/lessons.md
-          - GPUs and clusters: manual/machines.md
+          - Cores, GPUs and clusters: manual/machines.md
           - Deploying the site: manual/deploying.md
           - Architecture: manual/architecture.md
           - Limits: manual/limits.md

@@ -41,8 +41,14 @@ def build_model(recipe: Recipe) -> nn.Module:
 
 
 def example_images(recipe: Recipe, count: int = 2) -> Tensor:
+    """Up to four. Noise alone would seldom leave a negative number after a max pool."""
     # RandomState, unlike PyTorch's generator, is promised to give the same numbers for ever.
-    return torch.from_numpy(np.random.RandomState(0).randn(count, *recipe.facts.shape)).float()
+    images = np.random.RandomState(0).randn(4, *recipe.facts.shape)
+    images[1:] /= 10
+    images[1] += np.linspace(-2, 2, recipe.facts.shape[-1])
+    images[2] += 1.5
+    images[3] -= 1.5
+    return torch.from_numpy(images[:count]).float()
 
 
 def seed_everything(seed: int) -> None:

@@ -46,7 +46,7 @@ def init_from_data(model: nn.Module, images: Callable[[], Tensor]) -> list[nn.Mo
 
 def _probe(recipe: Recipe, precision: torch.dtype) -> Probe:
     with scratch_model(recipe) as model:
-        weights, images = list(model.parameters()), example_images(recipe, 3)
+        weights, images = list(model.parameters()), example_images(recipe, 4)
         shapes = repr([(tuple(each.shape), each.requires_grad) for each in weights])
         initial = [each.detach().clone() for each in (*weights, *model.buffers())]
         # Only their size, because the signs of eigenvectors are each library's own choice.
@@ -59,8 +59,8 @@ def _probe(recipe: Recipe, precision: torch.dtype) -> Probe:
             for number, weight in enumerate(weights):
                 noise = _pattern(weight.numel(), number).view(weight.shape)
                 fan_in = weight[0].numel() if weight.ndim > 1 else 0
-                weight.copy_(noise * math.sqrt(2 / fan_in) if fan_in else 0.5 + noise / 4)
-        images = images.to(precision)
+                weight.copy_(noise * math.sqrt(2 / fan_in) if fan_in else 0.25 + noise / 2)
+        images = 4 * images.to(precision)  # large enough to meet a ceiling such as ReLU6's
         with naming_layers(model), FixedDropout():
             with torch.no_grad():
                 answers = model.eval()(images.clone())

@@ -41,8 +41,8 @@ class SpeedRecord(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class References(Checked):
-    sources: dict[str, Source]
-    figures: dict[str, Reference]
+    sources: dict[str, Source] = field(default_factory=dict)
+    figures: dict[str, Reference] = field(default_factory=dict)
     quotes: dict[str, Quote] = field(default_factory=dict)
     speed_records: dict[str, SpeedRecord] = field(default_factory=dict)
 
@@ -54,6 +54,8 @@ class References(Checked):
 
 
 def read_references(path: Path) -> References:
+    if not path.exists():  # a course that cites nobody
+        return References()
     try:
         return from_dict(References, tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except (ValueError, HarbourError) as error:

@@ -45,7 +45,8 @@ def measure(runs):
     return {"score": [runs["tiny"].record.test_accuracy], "nothing": [0]}
 """
 PAGE = """
-{{ sweep("rates") }} {{ claim("rate", written_for="any") }} {{ claim("size", written_for="unmeasured") }}
+{{ sweep("rates") }} {{ claim("rate", written_for="any") }}
+{{ claim("size", written_for="unmeasured") }}
 Best: {{ sweep_value("rates", "lr") }}. Score: {{ measured("sizes", "score") }}.
 {{ sweep_command("rates") }}
 """

@@ -86,6 +86,8 @@ def test_it_trains_as_in_the_textbook_loop_and_is_described_truly(real_course, r
     splits = splits_of(recipe)
     splits = replace(splits, validation=splits.validation.select(slice(1)))
     trainer = build_trainer(recipe, splits, 0, CPU)
+    # In 64 bits, since batch norm on a few numbers magnifies each layout's own rounding.
+    trainer.model.double().register_forward_pre_hook(lambda _, inputs: inputs[0].double())
     model = copy.deepcopy(trainer.model).to(memory_format=torch.contiguous_format)
     for each in (*model.modules(), *trainer.model.modules()):  # its masks follow the layout
         each.p = 0.0 if isinstance(each, nn.Dropout) else getattr(each, "p", None)
@@ -95,7 +97,7 @@ def test_it_trains_as_in_the_textbook_loop_and_is_described_truly(real_course, r
     loss, _ = textbook["train_one_epoch"](
         model, plain, torch.optim.SGD(model.parameters(), 0.001), CPU
     )
-    assert ours.train_loss == pytest.approx(loss, rel=2e-3)
+    assert ours.train_loss == pytest.approx(loss, rel=1e-5)
 
     facts = ModelFacts(recipe)
     assert f"Total params: {sum(each.numel() for each in model.parameters()):,}\n" in facts.summary

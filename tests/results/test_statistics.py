@@ -79,9 +79,9 @@ def test_with_one_seed_the_interval_is_that_of_the_images():
 
 def test_the_noise_of_a_seed_on_an_image_is_counted_once():
     """With no luck in the seeds and no hard images, adding two margins would be 1.4 times this."""
-    table = 1.0 * (np.random.default_rng(0).random((200, 500)) < 0.5)
-    score = Sample(tuple(range(200)), table).score
-    assert score.high - score.value == pytest.approx(1.96 * 0.5 / table.size**0.5, rel=0.35)
+    table = 1.0 * (np.random.default_rng(0).random((20, 5000)) < 0.5)
+    score = Sample(tuple(range(20)), table).score
+    assert score.high - score.value == pytest.approx(1.96 * 0.5 / table.size**0.5, rel=0.25)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_underfitting_is_judged_on_the_training_images():
 @pytest.mark.parametrize(
     ("ours", "theirs", "expected"),
     [
-        (9422, 9426, "94.22% and 94.26%: -0.04 points (95% interval -0.1"),
+        (9422, 9426, "94.22% and 94.26%: -0.04 points (95% interval -0.09 to +0.01)"),
         (9424, 9446, "94.24% and 94.46%: -0.22 points"),
         (8030, 7370, "80.3% and 73.7%: +6.6 points (95% interval +6.1 to +7.1)."),
         (7001, 7000, "so any lead is under 0.05."),

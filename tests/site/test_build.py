@@ -201,6 +201,24 @@ def test_the_manuals_lesson_works_as_written(real_course, course, cli):
     assert {macro.__name__ for macro in MACROS if f"`{macro.__name__}(" not in manual} == listings
 
 
+def test_the_manuals_own_model_trains_and_is_drawn_on_the_built_page(
+    real_course, course_copy, cli, build_site, edit
+):
+    manual = (real_course.docs / "manual" / "lessons.md").read_text(encoding="utf-8")
+    script = course_copy / "experiments" / "mine.py"
+    script.write_text(re.findall("```python\n(.*?)```", manual, re.DOTALL)[1])
+    with (course_copy / "docs" / "about.md").open("a") as page:
+        page.write('\n{{ diagram("mine") }}\n\n{{ scores("mine") }}\n')
+    cli("experiments", "mine")
+    assert build_site(course_copy, "--strict").returncode == 0
+    page = (course_copy / "site/about/index.html").read_text(encoding="utf-8")
+    assert re.search("conv, stride 4, ReLU.*residual block \\(1 conv\\).*flatten.*linear", page)
+    edit(script, "x + self", "x - self")
+    built = build_site(course_copy, "--strict")
+    assert built.returncode != 0
+    assert "about.md: The record of mine (full, seed 0) is stale: what the model" in built.stderr
+
+
 def test_deploying_is_always_strict(course_copy):
     config = load_config()
     hooks.on_startup("gh-deploy", dirty=False)

@@ -22,7 +22,7 @@ LESSONS = [
     ROOT / "docs" / f"{name}.md"
     for name in ("foundations/baseline", "tutorial", "measuring", "batch-norm")
 ] + [ROOT / "docs" / f"{name}.md" for name in ("residual-blocks", "going-deeper", "train-it-fast")]
-STANDALONE = [path for path in NOTEBOOKS + LESSONS if path.stem != "your-own-data"]
+STANDALONE = [path for path in NOTEBOOKS + LESSONS if not path.stem.startswith("your-own")]
 
 # NumPy and Pillow come with torchvision.
 ALLOWED = {"torch", "torchvision", "matplotlib", "torchsummary", "numpy", "PIL"}

@@ -18,7 +18,7 @@ from torch import nn
 def net():
     return nn.Sequential(nn.Flatten(), nn.Dropout(0.1), nn.Linear(784, 10))
 """
-RUN = ["run", "tiny", "--seeds", "0,1,2", "--model", "net.py:net", "--set", "epochs=99"]
+RUN = ["run", "tiny", "--seeds", "0,1,2", "--model", "net.py:net", "--set", "epochs=60"]
 
 
 def results(folder):
