@@ -21,7 +21,7 @@ def unknown(
 ) -> HarbourError:
     """The error for a mistyped name: it suggests the nearest choice, or lists them all."""
     known = list(choices)
-    meanings = {choice: choice for choice in known} | dict(other_names or {})
+    meanings = {choice.lower(): choice for choice in known} | dict(other_names or {})
     if nearest := get_close_matches(name.lower(), meanings, n=1, cutoff=0.5):
         return HarbourError(f"Unknown {kind} {name!r}. Did you mean {meanings[nearest[0]]!r}?")
     return HarbourError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")

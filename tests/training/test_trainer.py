@@ -22,10 +22,10 @@ from mlharbour.data.splits import Split, Splits
 from mlharbour.inspection.building import build_model
 from mlharbour.inspection.facts import ModelFacts
 from mlharbour.inspection.fast_paths import suits_channels_last
-from mlharbour.training.build import build_trainer, evaluate, train_one_epoch
+from mlharbour.training.build import build_trainer
 from mlharbour.training.device import choose_device
 from mlharbour.training.speedups import Speedups
-from mlharbour.training.trainer import eager_step
+from mlharbour.training.trainer import eager_step, evaluate, train_one_epoch
 
 CPU = torch.device("cpu")
 OPTIMIZERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
@@ -82,7 +82,7 @@ def test_a_real_data_loader_gives_the_same_losses(real_course, textbook, monkeyp
     images = datasets.CIFAR10(data_folder(), train=False, transform=transform)
     split = load_splits("cifar10").test.select(torch.arange(200))
     splits = Splits(train=split, validation=split, test=split, classes=())
-    trainer, losses = build_trainer(recipe, splits, 0, CPU), recorded_losses(monkeypatch)
+    trainer = build_trainer(recipe, splits, 0, CPU)
     numbered = replace(splits, train=Split(split.images, torch.arange(200)))
     batches = [
         labels.tolist() for _, labels in build_trainer(recipe, numbered, 0, CPU).start_epoch(1)
@@ -90,6 +90,7 @@ def test_a_real_data_loader_gives_the_same_losses(real_course, textbook, monkeyp
     model = build_model(recipe)
     model.load_state_dict(trainer.model.state_dict())
 
+    losses = recorded_losses(monkeypatch)
     trainer.run_epoch(1)
     loader = DataLoader(images, batch_sampler=batches)
     textbook["train_one_epoch"](model, loader, torch.optim.Adam(model.parameters(), 0.001), "cpu")

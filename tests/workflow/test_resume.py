@@ -102,7 +102,7 @@ def test_a_kill_between_any_two_writes_is_recovered(course, cli, unbroken, monke
         assert (published / WEIGHTS).read_bytes() == expected[1]
 
 
-@pytest.mark.parametrize("writes_that_fit", [0, 2, 6], ids=["first", "checkpoint", "record"])
+@pytest.mark.parametrize("writes_that_fit", [0, 3, 7], ids=["first", "checkpoint", "record"])
 def test_a_full_disk_loses_no_epoch(course, cli, unbroken, monkeypatch, writes_that_fit):
     writes = itertools.count()
 
@@ -115,7 +115,8 @@ def test_a_full_disk_loses_no_epoch(course, cli, unbroken, monkeypatch, writes_t
         patch.setattr(os, "fsync", fsync)
         assert "No space left on device" in cli(*COMMAND, fails=True).error
     assert own_folders(course / "runs") == []
-    assert cli(*COMMAND).output.count("train loss") == 3 - min(writes_that_fit, 3)
+    checkpoints = min(max(writes_that_fit - 1, 0), 3)  # the model's probe is written first
+    assert cli(*COMMAND).output.count("train loss") == 3 - checkpoints
     assert result(course / "runs") == unbroken()
 
 
