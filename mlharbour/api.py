@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from mlharbour.common.console import note
+from mlharbour.common.errors import HarbourError
 from mlharbour.config import Experiment
 from mlharbour.config.checked import is_plain, require
 from mlharbour.config.experiment import parse_scale
-from mlharbour.config.own import OwnModel
+from mlharbour.config.own import OwnModel, own_model
 from mlharbour.course import Course
-from mlharbour.results.own import own_runs
+from mlharbour.results.own import as_seeds, own_runs
 from mlharbour.results.run import Run, read_run
 from mlharbour.results.statistics import Verdict
 from mlharbour.workflow import compare as comparing
@@ -20,8 +21,8 @@ from mlharbour.workflow.check import check_course
 from mlharbour.workflow.datasets import download_datasets
 from mlharbour.workflow.experiments import update_records
 from mlharbour.workflow.init import copy_course
-from mlharbour.workflow.lookup import run_with_weights
-from mlharbour.workflow.prediction import Classifier, PathLike
+from mlharbour.workflow.lookup import runs_with_weights
+from mlharbour.workflow.prediction import Classifier, PathLike, first_that_loads
 from mlharbour.workflow.run import run_experiments
 from mlharbour.workflow.setup import Setup
 from mlharbour.workflow.sweep import SweepResult, run_sweep
@@ -43,14 +44,15 @@ def train(
 ) -> Any:
     """Train or resume. Gives a `Classifier` or, with `seeds`, a list of them."""
     course, setup = Course.find(), _take_setup(settings)
+    chosen, own = _experiment(course, experiment), None if model is None else own_model(model)
     (runs,) = run_experiments(
         course,
-        [_experiment(course, experiment)],
+        [chosen],
         setup,
         overrides=_written(settings),
-        model=model,
-        seed=seed,
-        seeds=seeds,
+        model=own,
+        seed=_plain(seed),
+        seeds=_plain(seeds),
         scale=scale,
         data=_path(data),
         image_size=image_size,
@@ -58,13 +60,14 @@ def train(
         publish=publish,
         force=force,
     )
-    return Classifier(runs[0]) if seeds is None else [Classifier(run) for run in runs]
+    code = own or (chosen.model if isinstance(chosen.model, OwnModel) else None)
+    return Classifier(runs[0], code) if seeds is None else [Classifier(run, code) for run in runs]
 
 
 def load(run: PathLike, *, scale: str | None = None, model: object = None) -> Classifier:
     """`run` is an experiment's name, or the folder of a run."""
-    found = run_with_weights(str(_path(run)), parse_scale(scale) if scale else None)
-    return Classifier(found, model)
+    found = runs_with_weights(str(_path(run)), parse_scale(scale) if scale else None)
+    return first_that_loads(str(_path(run)), found, model)
 
 
 def sweep(
@@ -80,8 +83,10 @@ def sweep(
     **settings: Any,
 ) -> SweepResult:
     course, setup, axes = Course.find(), _take_setup(settings), []
+    for name in sorted({"data", "image_size", "seed"} & settings.keys()):
+        raise HarbourError(f"sweep takes no {name}. Call train in a loop.")
     for key, values in (grid or {}).items():
-        require(isinstance(values, list | tuple | range), f"The grid's {key} must be a list.")
+        require(isinstance(_plain(values), list), f"The grid's {key} must be a list.")
         axes.append(f"{key}={','.join(_text(key, value, ' ') for value in values)}")
     return run_sweep(
         course,
@@ -90,7 +95,7 @@ def sweep(
         grid=axes,
         settings=[f"{key}={text}" for key, text in _written(settings).items()],
         model=model,
-        seeds=seeds,
+        seeds=_plain(seeds),
         scale=scale,
         quick=quick,
         publish=publish,
@@ -112,7 +117,9 @@ def compare(
             wanted.append(str(_path(each)))
         else:
             models = [each] if isinstance(each, Classifier) else each
-            wanted.append([read_run(model.folder) for model in models])
+            wanted.append(
+                as_seeds([read_run(model.folder) for model in models], "The models of a list")
+            )
     return comparing.compare(
         Course.find(),
         wanted,
@@ -159,6 +166,11 @@ def _take_setup(settings: dict[str, Any]) -> Setup:
 def _experiment(course: Course, experiment: str | Experiment) -> Experiment:
     if isinstance(experiment, str):
         return course.experiment(experiment)
+    require(
+        isinstance(experiment, Experiment),
+        "The first argument is the experiment that gives the data and the recipe. "
+        'Your model goes after it, as in train("five-conv", model=Net).',
+    )
     if isinstance(model := experiment.model, OwnModel):  # its file may have been edited since
         return replace(experiment, model=replace(model, code=model.code.afresh()))
     return experiment
@@ -169,7 +181,7 @@ def _written(settings: Mapping[str, object]) -> dict[str, str]:
 
 
 def _text(key: str, value: Any, between: str) -> str:
-    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers
+    value = _plain(value)
     require(
         is_plain(value),
         f"{key} must be a number, text or a list of them. To give a model a Python object, "
@@ -182,6 +194,13 @@ def _text(key: str, value: Any, between: str) -> str:
         if any(isinstance(each, list | tuple) for each in value)
         else between.join(map(str, value))
     )
+
+
+def _plain(value: Any) -> Any:
+    """Python's own numbers and lists, in place of NumPy's."""
+    if isinstance(value, list | tuple | range):
+        return [_plain(each) for each in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _path(path: PathLike | None) -> Path | None:

@@ -189,13 +189,15 @@ class Course:
         ]
 
     def with_edited_code(self) -> list[Job | Sweep]:
-        """What is published with a model whose file is no longer as it was. It runs no model."""
+        """What is published with a model whose file may have changed. It runs no model."""
         hashes: dict[object, str] = {}
 
         def is_edited(recorded: str, model: Model) -> bool:
             if (key := getattr(model, "code", model.family)) not in hashes:
                 hashes[key] = model.code_hash
-            return (recorded or format_1.released_code_hash(model)) != hashes[key]
+            return not hashes[key] or hashes[key] != (
+                recorded or format_1.released_code_hash(model)
+            )
 
         edited: list[Job | Sweep] = []
         for experiment in self.experiments.values():
@@ -243,13 +245,13 @@ def _lesson_scripts(root: Path) -> list[Path]:
 
 
 def _load_lesson(script: Path) -> Lesson:
-    lesson = run_course_script(script).get("lesson")
+    lesson = run_course_script(script, script.parents[1]).get("lesson")
     if not isinstance(lesson, Lesson):
         raise HarbourError(f"{script} must define lesson = Lesson(experiments=[...]).")
     models = [each.model for each in lesson.experiments if isinstance(each.model, OwnModel)]
     if any(is_instance(vars(model.code).get("builder")) for model in models):
         with same_draws_each_time():
-            again: Lesson = run_course_script(script)["lesson"]
+            again: Lesson = run_course_script(script, script.parents[1])["lesson"]
         return again
     return lesson
 

@@ -54,11 +54,13 @@ def export(
 
 
 def _classifier(run: str, scale: str | None, model: str | None) -> "Classifier":
-    from mlharbour.workflow.lookup import run_with_weights
+    from mlharbour.workflow.lookup import runs_with_weights
 
-    found = run_with_weights(run, parse_scale(scale) if scale else None)
-    from mlharbour.workflow.prediction import Classifier  # only now, since torch takes seconds
+    found = runs_with_weights(run, parse_scale(scale) if scale else None)
+    from mlharbour.workflow.prediction import (
+        first_that_loads,
+    )  # only now, since torch takes seconds
 
-    classifier = Classifier(found, model)
-    note(f"Using {visible(found.record.label)}")
+    classifier = first_that_loads(run, found, model)
+    note(f"Using {visible(classifier.record.label)}")
     return classifier

@@ -3,16 +3,17 @@
 import ast
 import hashlib
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 _NAME_FIELDS = ("id", "name", "arg", "attr")
 
 
-def code_hash(path: Path) -> str:
-    """Covers the neighbours that it imports. Comments, layout and its own names do not count."""
-    trees = list(_with_neighbours(path, set()))
+def code_hash(path: Path, root: Path | None = None, *, with_names: bool = False) -> str:
+    """Covers what it imports from its folder or from `root`. Comments and layout do not count."""
+    trees = list(_with_neighbours(path, root or path.parent, set()))
     nodes = [node for tree in trees for node in ast.walk(tree)]
-    own_names = dict.fromkeys(filter(None, map(_name_defined_by, nodes)))
+    own_names = dict.fromkeys(filter(None, map(_name_defined_by, [] if with_names else nodes)))
     numbered = {name: f"_{number}" for number, name in enumerate(own_names)}
     for node in nodes:
         for field in _NAME_FIELDS:
@@ -23,7 +24,7 @@ def code_hash(path: Path) -> str:
     return hashlib.sha256("\n".join(map(ast.unparse, trees)).encode()).hexdigest()
 
 
-def _with_neighbours(path: Path, seen: set[Path]) -> Iterator[ast.Module]:
+def _with_neighbours(path: Path, root: Path, seen: set[Path]) -> Iterator[ast.Module]:
     if path in seen or not path.is_file():
         return
     seen.add(path)
@@ -36,8 +37,10 @@ def _with_neighbours(path: Path, seen: set[Path]) -> Iterator[ast.Module]:
         if isinstance(node, ast.Import | ast.ImportFrom):
             package = getattr(node, "module", None) or ""
             for module in (package, *(f"{package}.{each.name}" for each in node.names)):
-                file = path.parent / f"{module.strip('.').replace('.', '/')}.py"
-                yield from _with_neighbours(file, seen)
+                stem = module.strip(".").replace(".", "/")
+                for folder, ending in product((path.parent, root), (".py", "/__init__.py")):
+                    if stem and not stem.startswith("mlharbour"):
+                        yield from _with_neighbours(folder / f"{stem}{ending}", root, seen)
 
 
 def _name_defined_by(node: ast.AST) -> str | None:

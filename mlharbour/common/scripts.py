@@ -12,9 +12,9 @@ from typing import Any
 from mlharbour.common.errors import HarbourError
 
 
-def run_course_script(script: Path) -> dict[str, Any]:
-    """The names that the script defines."""
-    with blaming(script), _importable(script.parent):
+def run_course_script(script: Path, root: Path | None = None) -> dict[str, Any]:
+    """The names that the script defines. It can import from its own folder, and from `root`."""
+    with blaming(script), _importable(script.parent), _importable(root or script.parent):
         return runpy.run_path(str(script))
 
 
@@ -29,6 +29,11 @@ def blaming(script: Path) -> Iterator[None]:
     """Report any error with the last line that it passed in the script or its neighbours."""
     try:
         yield
+    except SystemExit as error:
+        raise HarbourError(
+            f"{script} exits when it is imported. Put what it does as a program under "
+            '`if __name__ == "__main__":`.'
+        ) from error
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if Path(frame.filename).parent == script.parent]

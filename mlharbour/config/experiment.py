@@ -1,6 +1,7 @@
 """An experiment is a recipe with a name, and the sizes that it runs at."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Literal, get_args
 
@@ -39,7 +40,11 @@ def parse_seeds(text: str) -> tuple[int, ...]:
     return seeds
 
 
-def check_seeds(seeds: tuple[int, ...]) -> None:
+def check_seeds(seeds: Sequence[int]) -> None:
+    require(
+        isinstance(seeds, list | tuple) and all(type(seed) is int for seed in seeds),
+        f"seeds must be a list of whole numbers, not {seeds!r}.",
+    )
     require(
         len(set(seeds)) == len(seeds) > 0 and min(seeds) >= 0,
         f"seeds must be one or more different numbers, none negative, not {seeds}.",

@@ -26,6 +26,7 @@ class Job:
     model: OwnModel | None = None  # from --model: it takes the place of the experiment's
 
     def __post_init__(self) -> None:
+        require(type(self.seed) is int, f"The seed must be a whole number, not {self.seed!r}.")
         require(self.seed >= 0, f"The seed cannot be negative: {self.seed}.")
         object.__setattr__(self, "scale", self.experiment.scale_for(self.scale))
         _ = self.recipe  # building it checks the overrides

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from mlharbour.common.code_hash import code_hash
@@ -46,8 +47,12 @@ class ModelCode:
 
     @cached_property
     def hash(self) -> str:
-        """Of its file, if it has one."""
-        return code_hash(self.file) if self.file else ""
+        """While this is the same, so is the model. Empty where no file could show that."""
+        is_defined_there = isinstance(self._given, str | type | FunctionType)
+        if self.file and is_defined_there and "<" not in self.source:
+            name = self.source.rpartition(":")[2]
+            return f"{name} {code_hash(self.file, self.folder, with_names=True)}"
+        return self.source if isinstance(self._given, str) else ""
 
     def afresh(self) -> "ModelCode":
         """The same, to be loaded again if it was given by name."""
@@ -73,8 +78,9 @@ class ModelCode:
         self.builder = thing
         defined = type(thing) if is_instance(thing) else getattr(thing, "func", thing)
         name, module = getattr(defined, "__name__", "model"), getattr(defined, "__module__", "")
-        code = getattr(getattr(defined, "forward", defined), "__code__", None)
-        file = Path(code.co_filename).resolve() if code else Path()
+        functions = [defined, *getattr(defined, "__dict__", {}).values()]  # a class has no file
+        codes = [each.__code__ for each in functions if isinstance(each, FunctionType)]
+        file = Path(codes[0].co_filename).resolve() if codes else Path()
         is_the_users = file.is_relative_to(self.folder) and not file.is_relative_to(sys.prefix)
         if file.is_file() and is_the_users:
             self.file, self.source = file, f"{file.relative_to(self.folder).as_posix()}:{name}"
@@ -88,7 +94,7 @@ class ModelCode:
 
     def _load(self, place: str) -> dict[str, Any]:
         if self.file and place.lower().endswith(".py"):
-            return run_course_script(self.file)
+            return run_course_script(self.file, self.folder)
         return import_from(self.folder, place)
 
 

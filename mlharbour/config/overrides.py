@@ -91,8 +91,9 @@ def place_of(key: str, model: Model, option: str = "--set") -> tuple[str, str]:
     if is_the_recipes and owner in ("", "recipe"):
         return RECIPE_KEYS[name], name
     if isinstance(model, OwnModel) and model.takes_any_key and name.isidentifier():
-        # Such a model might swallow a mistyped key of ours without a word.
+        # Such a model might swallow a mistyped key without a word.
         is_a_typo = get_close_matches(name, [*RECIPE_KEYS, *_OTHER_NAMES], cutoff=0.85)
+        is_a_typo += get_close_matches(name, model.keys, cutoff=0.8)
         is_the_models = is_the_models or owner == "model" or not is_a_typo
     if is_the_models and owner in ("", "model"):
         return "model", name

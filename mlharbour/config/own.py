@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.wording import visible
-from mlharbour.config.checked import is_plain, require
+from mlharbour.config.checked import is_plain, require, to_dict
 from mlharbour.config.model_code import ModelCode, is_instance
 from mlharbour.config.models import Model
 from mlharbour.config.values import parse_like
@@ -44,7 +44,17 @@ class OwnModel(Model):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.arguments
+        """A record cannot tell a tuple from a list, so the model's signature decides."""
+        tuples = {
+            each.name
+            for each in _parameters(self.builder)
+            if isinstance(each.default, tuple) or "tuple" in str(each.annotation).lower()
+        }
+        return {k: v if k in tuples else to_dict(v) for k, v in self.arguments.items()}
+
+    @property
+    def required_keys(self) -> set[str]:
+        return {each.name for each in _parameters(self.builder) if each.default is each.empty}
 
     @property
     def builder(self) -> Callable[..., Any]:

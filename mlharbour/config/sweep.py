@@ -1,7 +1,7 @@
 """A sweep is one experiment, trained at every combination of some settings and seeds."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -27,7 +27,7 @@ class Sweep:
     experiment: Experiment
     grid: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()  # the same for every run
-    seeds: tuple[int, ...] = (0, 1, 2)
+    seeds: Sequence[int] = (0, 1, 2)
     scale: Scale = "laptop"
     quick: bool = False
     one_at_a_time: bool = False  # an ablation: each key's first value, and each other one alone

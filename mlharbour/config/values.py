@@ -27,7 +27,7 @@ def parse_value(key: str, text: str, kind: Any) -> Any:
 
 def parse_like(key: str, text: str, default: Any) -> Any:
     """For an argument of a user's model, whose default is the best guide to its type."""
-    if isinstance(default, str):
+    if isinstance(default, str) and text not in ("None", "True", "False"):  # "none" may be a choice
         return text
     value = _guess(text)
     if value is None:

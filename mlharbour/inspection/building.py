@@ -16,6 +16,7 @@ from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.own import takes_any_keyword, told_of_the_data
 from mlharbour.inspection.blame import blaming_model, naming_layers
+from mlharbour.inspection.watching import tensors_in
 
 MOST_PARAMETERS = 500_000_000
 MOST_WEIGHT_TENSORS = 5_000
@@ -26,18 +27,22 @@ def build_model(recipe: Recipe) -> nn.Module:
     builder = recipe.model.builder
     with blaming_model(recipe.model, "cannot be built"):
         if isinstance(builder, nn.Module):
-            model = copy.deepcopy(builder).cpu()  # the user's own is left as it is
+            model = _copied(builder)
         else:
-            with _limited_size():
+            with _limited_size() as made:
                 model = _called(builder, recipe)
+            if isinstance(model, nn.Module) and _borrows_weights(model, made, recipe):
+                model = _copied(model)
     require(
         isinstance(model, nn.Module),
         f"{recipe.model.title} gives a {type(model).__name__}, and not an nn.Module.",
     )
     if any(map(nn.parameter.is_lazy, chain(model.parameters(), model.buffers()))):
         with blaming_model(recipe.model), naming_layers(model), torch.no_grad():
-            model.eval()(example_images(recipe))  # a lazy layer learns its size from its input
-    return model.train()
+            in_mode(model, training=False)(
+                example_images(recipe)
+            )  # a lazy layer learns its size from its input
+    return in_mode(model, training=True)
 
 
 def example_images(recipe: Recipe, count: int = 2) -> Tensor:
@@ -59,18 +64,42 @@ def seed_everything(seed: int) -> None:
 
 
 @contextmanager
-def scratch_model(recipe: Recipe) -> Iterator[nn.Module]:
-    """A model from seed 0, to try things on without disturbing any random numbers."""
+def scratch_model(recipe: Recipe, seed: int = 0) -> Iterator[nn.Module]:
+    """A model to try things on, without disturbing any random numbers."""
+    _ = recipe.model.builder  # before seeding, since a file may draw or seed as it loads
     python, numpy = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
-            random.seed(0)
-            np.random.seed(0)
+            torch.default_generator.manual_seed(seed)
+            random.seed(seed)
+            np.random.seed(seed)
             yield build_model(recipe)
     finally:
         random.setstate(python)
         np.random.set_state(numpy)
+
+
+def in_mode(model: nn.Module, *, training: bool) -> nn.Module:
+    """A user's own `train` method, as for freezing batch norm, often returns nothing."""
+    model.train(training)
+    return model
+
+
+def _copied(model: nn.Module) -> nn.Module:
+    """So that the user's own is left as it is. An activation that it has stored is detached."""
+    stored = tensors_in([list(vars(layer).values()) for layer in model.modules()])
+    detached = {id(each): each.detach().clone() for each in stored if not each.is_leaf}
+    return copy.deepcopy(model, detached).cpu()
+
+
+def _borrows_weights(model: nn.Module, made: set[int], recipe: Recipe) -> bool:
+    """As `lambda: nn.Sequential(backbone, head)` does, from a model that the user still holds."""
+    weights = {id(each) for each in model.parameters()}
+    if weights <= made:
+        return False
+    with torch.random.fork_rng(devices=[]):
+        second = _called(recipe.model.builder, recipe)
+    return any(id(each) in weights for each in second.parameters())
 
 
 def _called(builder: Any, recipe: Recipe) -> Any:
@@ -80,7 +109,7 @@ def _called(builder: Any, recipe: Recipe) -> Any:
     if takes_any_keyword(builder) and not {"class_count", "n_classes"} & given.keys():
         # torchvision and timm take these through **kwargs, where no signature shows them.
         hidden = {"num_classes": classes}
-        if getattr(builder, "__module__", "").startswith("timm."):
+        if getattr(getattr(builder, "func", builder), "__module__", "").startswith("timm."):
             hidden["in_chans"] = shape[0]
         try:
             return builder(**hidden | arguments)
@@ -91,11 +120,16 @@ def _called(builder: Any, recipe: Recipe) -> Any:
 
 
 @contextmanager
-def _limited_size() -> Iterator[None]:
-    """Stop a model that is far too large while it is being built, and before it fills memory."""
+def _limited_size() -> Iterator[set[int]]:
+    """Stop a model that is far too large while it is being built, and before it fills memory.
+
+    Gives the ids of the weights that were made meanwhile.
+    """
+    made: set[int] = set()
     sizes: list[int] = []
 
     def count(module: nn.Module, name: str, weight: nn.Parameter) -> None:
+        made.add(id(weight))
         sizes.append(0 if nn.parameter.is_lazy(weight) else weight.numel())
         require(
             len(sizes) <= MOST_WEIGHT_TENSORS and sum(sizes) <= MOST_PARAMETERS,
@@ -104,4 +138,4 @@ def _limited_size() -> Iterator[None]:
         )
 
     with register_module_parameter_registration_hook(count):
-        yield
+        yield made

@@ -6,16 +6,20 @@ import torch
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
+from mlharbour.common.memory import require_memory
 from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.inspection import fast_paths
 from mlharbour.inspection.blame import blaming_model, naming_layers
-from mlharbour.inspection.building import example_images, scratch_model
+from mlharbour.inspection.building import example_images, in_mode, scratch_model
 from mlharbour.inspection.probing import probe
 from mlharbour.inspection.summary import summary_table
 from mlharbour.inspection.tracing import trace
+from mlharbour.inspection.watching import Watching, tensors_in
 from mlharbour.results.layers import Step
 from mlharbour.results.probe import Probe
+
+BYTES_TO_PROBE = 24  # for each parameter: it and its gradient in 64 bits, and their first copies
 
 
 class ModelFacts:
@@ -26,8 +30,15 @@ class ModelFacts:
         with scratch_model(recipe) as model, blaming_model(recipe.model):
             self._require_storable(model)
             self.parameters = sum(each.numel() for each in model.parameters())
+            what = f"a model of {self.parameters:,} parameters"
+            require_memory(BYTES_TO_PROBE * self.parameters, what, "Try a smaller one.")
             with naming_layers(model):
                 self.bytes_per_image = self._try_a_step(model)
+            require(
+                self.parameters == sum(each.numel() for each in model.parameters()),
+                f"{recipe.model.title} makes layers in forward, where no optimiser can find them. "
+                "Make them in __init__. nn.LazyLinear works out its own input size.",
+            )
 
     @cached_property
     def probe(self) -> Probe:
@@ -37,7 +48,7 @@ class ModelFacts:
     def flops_per_image(self) -> int:
         """The arithmetic of one image's forward and backward pass."""
         with scratch_model(self.recipe) as model, FlopCounterMode(display=False) as counter:
-            model.eval()(images := self._images).sum().backward()
+            in_mode(model, training=False)(images := self._images).sum().backward()
         return int(counter.get_total_flops()) // len(images)
 
     @cached_property
@@ -52,8 +63,8 @@ class ModelFacts:
 
     @cached_property
     def suits_channels_last(self) -> bool:
-        with scratch_model(self.recipe) as model:
-            return fast_paths.suits_channels_last(model, example_images(self.recipe, 4))
+        with scratch_model(self.recipe) as fast, scratch_model(self.recipe) as plain:
+            return fast_paths.suits_channels_last(fast, plain, example_images(self.recipe, 4))
 
     @cached_property
     def suits_bf16(self) -> bool:
@@ -81,7 +92,7 @@ class ModelFacts:
 
         size = min(self.recipe.batch_size, 3)
         with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-            self._scores(model.train(), size)
+            self._scores(in_mode(model, training=True), size)
         # Again without the hooks, which would hide an in-place change that breaks the gradients.
         output = self._scores(model, size)
         require(
@@ -90,8 +101,18 @@ class ModelFacts:
             "nn.ModuleList or an nn.Sequential, and do not detach the output.",
         )
         output.sum().backward()
-        with torch.no_grad():
-            self._scores(model.eval(), 2)
+        used: set[int] = set()
+        with (
+            torch.no_grad(),
+            Watching(lambda call: used.update(map(id, tensors_in(call.arguments)))),
+        ):
+            self._scores(in_mode(model, training=False), 2)
+        if isinstance(original := self.recipe.model.builder, nn.Module):
+            require(
+                used.isdisjoint(map(id, original.parameters())),
+                f"{self.recipe.model.title} cannot be copied, because a lambda or a hook inside it "
+                "holds on to its layers. Pass its class instead.",
+            )
         return sum(kept.values()) // size
 
     def _scores(self, model: nn.Module, images: int) -> Tensor:
@@ -99,7 +120,8 @@ class ModelFacts:
         output = model(example_images(self.recipe, images))
         require(
             isinstance(output, Tensor),
-            f"{title} returns a {type(output).__name__}. It must return one tensor of logits.",
+            f"{title} returns a {type(output).__name__}. It must return one tensor of logits. "
+            "If it has auxiliary outputs, switch them off, as with aux_logits=false.",
         )
         advice = "Give it an argument num_classes, and it is told how many there are."
         if output.shape[:1] != (images,) or output.ndim != 2:

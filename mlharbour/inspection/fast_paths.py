@@ -1,6 +1,5 @@
 """Try each fast path on a model, so that the trainer takes it only where it changes nothing."""
 
-import copy
 import pickle
 import random
 from contextlib import nullcontext
@@ -9,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mlharbour.inspection.building import in_mode
 from mlharbour.inspection.watching import Call, FixedDropout, Watching
 
 # Calls that do the same work on every batch, all of it on the device. Any other, such as the
@@ -27,8 +27,8 @@ class _CouldCrashError(Exception):
     pass
 
 
-def suits_channels_last(model: nn.Module, images: Tensor) -> bool:
-    """`x.view(n, -1)` raises in that layout, for one."""
+def suits_channels_last(fast: nn.Module, plain: nn.Module, images: Tensor) -> bool:
+    """Takes two equal models. `x.view(n, -1)` raises in that layout, for one."""
 
     def refuse_a_crash(call: Call) -> None:
         # On a CPU, torch 2.14.1 segfaults in this one's backward pass, which nothing can catch.
@@ -38,16 +38,17 @@ def suits_channels_last(model: nn.Module, images: Tensor) -> bool:
                 raise _CouldCrashError
 
     try:
-        fast = copy.deepcopy(model).to(memory_format=torch.channels_last)
+        fast.to(memory_format=torch.channels_last)
         with Watching(before=refuse_a_crash):
             output = _step(fast, images.clone(memory_format=torch.channels_last))
         with torch.no_grad():
-            answers = fast.eval()(images.clone(memory_format=torch.channels_last))
-        plain = copy.deepcopy(model)
+            answers = in_mode(fast, training=False)(images.clone(memory_format=torch.channels_last))
         with torch.no_grad():
             with FixedDropout():
-                plain.train()(images.clone())  # so that its running averages move alike
-            expected = plain.eval()(images.clone())
+                in_mode(plain, training=True)(
+                    images.clone()
+                )  # so that its running averages move alike
+            expected = in_mode(plain, training=False)(images.clone())
     except Exception:  # whatever the reason, the plain layout will do
         return False
     error = (answers - expected).abs().max()
@@ -56,7 +57,7 @@ def suits_channels_last(model: nn.Module, images: Tensor) -> bool:
 
 def suits_bf16(model: nn.Module, images: Tensor) -> bool:
     try:
-        _step(copy.deepcopy(model), images.clone(), bf16=True)
+        _step(model, images.clone(), bf16=True)
     except RuntimeError:  # it mixes the two kinds of number
         return False
     return True
@@ -80,6 +81,6 @@ def suits_a_graph(model: nn.Module, images: Tensor) -> bool:
 
 def _step(model: nn.Module, images: Tensor, *, bf16: bool = False) -> Tensor:
     with torch.autocast("cpu", torch.bfloat16) if bf16 else nullcontext(), FixedDropout():
-        output: Tensor = model.train()(images)
+        output: Tensor = in_mode(model, training=True)(images)
     output.float().square().sum().backward()
     return output

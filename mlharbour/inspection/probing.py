@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from mlharbour.config import Recipe
 from mlharbour.inspection.blame import blaming_model, naming_layers
-from mlharbour.inspection.building import example_images, scratch_model
+from mlharbour.inspection.building import example_images, in_mode, scratch_model
 from mlharbour.inspection.watching import FixedDropout
 from mlharbour.results.probe import Digest, Probe
 
@@ -23,7 +23,7 @@ def probe(recipe: Recipe) -> Probe:
     with blaming_model(recipe.model):
         try:
             return _probe(recipe, torch.float64)  # where rounding is far below any real change
-        except RuntimeError:  # it names float32 somewhere
+        except Exception:  # it names float32 somewhere, or will fail again
             return _probe(recipe, torch.float32)
 
 
@@ -33,7 +33,7 @@ def trained_answers(model: nn.Module, recipe: Recipe) -> Digest:
     with torch.random.fork_rng(devices=[]), FixedDropout():
         torch.default_generator.manual_seed(0)
         device = next(model.parameters()).device
-        return _digest([model.eval()(example_images(recipe, 4).to(device))])
+        return _digest([in_mode(model, training=False)(example_images(recipe, 4).to(device))])
 
 
 def init_from_data(model: nn.Module, images: Callable[[], Tensor]) -> list[nn.Module]:
@@ -63,8 +63,8 @@ def _probe(recipe: Recipe, precision: torch.dtype) -> Probe:
         images = 4 * images.to(precision)  # large enough to meet a ceiling such as ReLU6's
         with naming_layers(model), FixedDropout():
             with torch.no_grad():
-                answers = model.eval()(images.clone())
-            output = model.train()(images.clone())
+                answers = in_mode(model, training=False)(images.clone())
+            output = in_mode(model, training=True)(images.clone())
         (output.flatten() * _pattern(output.numel())).sum().backward()
         return Probe(
             shapes=hashlib.sha256(shapes.encode()).hexdigest()[:16],

@@ -7,13 +7,16 @@ import torch
 import torchsummary
 from torch import Tensor, nn
 
+from mlharbour.inspection.building import in_mode
 from mlharbour.inspection.watching import tensors_in
 
 
 def summary_table(model: nn.Module, images: Tensor) -> str:
     """torchsummary's, unless it fails or miscounts, as it does on DenseNets and shared layers."""
     total = f"Total params: {sum(each.numel() for each in model.parameters()):,}\n"
-    ours = _plain_table(model.eval(), images) + total  # first: a failure leaves its hooks behind
+    ours = (
+        _plain_table(in_mode(model, training=False), images) + total
+    )  # first: a failure leaves its hooks behind
     with suppress(Exception), redirect_stdout(io.StringIO()) as printed:
         torchsummary.summary(model, tuple(images.shape[1:]), device="cpu")
         if total in printed.getvalue():

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from mlharbour.inspection.building import in_mode
 from mlharbour.inspection.watching import Call, Watching, tensors_in
 from mlharbour.results.layers import Step, convolution_detail
 
@@ -52,7 +53,8 @@ def trace(model: nn.Module, images: Tensor) -> tuple[Step, ...]:
         inputs = tensors_in([call.arguments, call.keywords])
         parents = [made_by[id(each)][1] for each in inputs if id(each) in made_by]
         outputs = list(tensors_in(call.arguments[0] if call.name == "__setitem__" else result))
-        if not (parents and outputs):
+        # zeros_like and its kin take only a shape from the image.
+        if not (parents and outputs) or call.name.endswith("_like") or call.name.startswith("new_"):
             return
         parents, step = list(dict.fromkeys(parents)), _step(call, outputs[0], len(images))
         node = parents[0]
@@ -64,7 +66,7 @@ def trace(model: nn.Module, images: Tensor) -> tuple[Step, ...]:
             made_by[id(output)] = output, node  # kept, or another tensor could take its id
 
     with torch.no_grad(), Watching(after=note):
-        output = model.eval()(images)
+        output = in_mode(model, training=False)(images)
     return _steps(start, made_by[id(output)][1]) if id(output) in made_by else ()
 
 

@@ -30,10 +30,13 @@ def own_runs(root: Path, on_damaged: Callable[[str], None], experiment: str = "*
 def runs_in(folder: Path) -> list[Run]:
     """The run in a folder or, if it is the folder above, every seed that it holds."""
     seeds = [record.parent for record in folder.glob(f"seed-*/{RECORD}")]
-    runs = sorted(map(read_run, seeds or [folder]), key=lambda run: run.record.seed)
+    return as_seeds(list(map(read_run, seeds or [folder])), f"The runs in {folder}")
+
+
+def as_seeds(runs: list[Run], what: str) -> list[Run]:
     require(
-        len({run.record.config for run in runs}) == 1
+        len({(run.folder.parent, run.record.config) for run in runs}) == 1
         and len({run.record.seed for run in runs}) == len(runs),
-        f"The runs in {folder} are not different seeds of one recipe.",
+        f"{what} must be different seeds of one recipe.",
     )
-    return runs
+    return sorted(runs, key=lambda run: run.record.seed)

@@ -38,6 +38,7 @@ def build_trainer(
     speedups: Speedups | None = None,
 ) -> Trainer:
     speedups = speedups or choose_speedups(device, "fp32", ModelFacts(recipe))
+    _ = recipe.model.builder  # before seeding, since a file may draw or seed as it loads
     seed_everything(seeds_for(seed, epoch=0)[0])
     model = build_model(recipe).to(device)  # made on the CPU, so every device starts alike
     if speedups.channels_last:

@@ -11,11 +11,22 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from mlharbour.config import Recipe
 from mlharbour.config.checked import require
-from mlharbour.inspection.building import example_images, scratch_model
+from mlharbour.inspection.building import example_images, in_mode, scratch_model
 from mlharbour.training.speedups import Speedups
 
 
 def build_optimizers(recipe: Recipe, model: nn.Module, speedups: Speedups) -> list[Optimizer]:
+    optimizers = _optimizers(recipe, model, speedups)
+    for optimizer in optimizers:
+        # Fused SGD fails if a weight's first gradient comes later than the others', as it does in a
+        # layer that is sometimes skipped. Starting its momentum at zero gives the same steps.
+        if isinstance(optimizer, SGD) and optimizer.defaults["momentum"]:
+            for weight in (each for group in optimizer.param_groups for each in group["params"]):
+                optimizer.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+    return optimizers
+
+
+def _optimizers(recipe: Recipe, model: nn.Module, speedups: Speedups) -> list[Optimizer]:
     weights = [each for each in model.parameters() if each.requires_grad]
     if (others := recipe.non_filters) is None:
         return [_main_optimizer(recipe, weights, speedups)]
@@ -46,7 +57,7 @@ def flops_per_step(recipe: Recipe) -> int:
     """The counter sees only products of matrices, of which SGD and Adam have none."""
     with scratch_model(recipe) as model:
         optimizers = build_optimizers(recipe, model, Speedups())
-        model.eval()(example_images(recipe)).sum().backward()
+        in_mode(model, training=False)(example_images(recipe)).sum().backward()
         with FlopCounterMode(display=False) as counter:
             for optimizer in optimizers:
                 optimizer.step()

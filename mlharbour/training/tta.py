@@ -28,4 +28,4 @@ class TTA(nn.Module):
         padded = nn.functional.pad(images, [1] * 4, mode="reflect")
         views = [padded[..., y:, x:][..., :height, :width] for y, x in self.corners]
         views += [view.flip(3) for view in views]
-        return torch.stack([self.model(view) for view in views]).mean(dim=0)
+        return torch.stack([self.model(view.clone()) for view in views]).mean(dim=0)

@@ -13,6 +13,7 @@ from mlharbour.results.own import runs_in
 from mlharbour.results.run import Run, ScoredSplit, write_beside_runs
 from mlharbour.results.scores import difference
 from mlharbour.results.statistics import Verdict
+from mlharbour.site.edited import mark_edited_models
 from mlharbour.workflow.lookup import is_folder, runs_named
 
 
@@ -77,6 +78,8 @@ def _resolved(
         for each in given
         if not isinstance(each, str) and _has_two_sizes(course, each[0])
     ]
+    if named:
+        mark_edited_models(course)
     if scale:
         chosen = parse_scale(scale)
     else:

@@ -1,5 +1,7 @@
 """Which run a user means by a name or a folder."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from mlharbour.common.console import note, shown_path
@@ -7,6 +9,7 @@ from mlharbour.common.errors import HarbourError
 from mlharbour.config import Experiment, Scale
 from mlharbour.config.job import Job
 from mlharbour.course import Course
+from mlharbour.results import format_1
 from mlharbour.results.own import own_folders, own_runs
 from mlharbour.results.published import staleness
 from mlharbour.results.run import RECORD, WEIGHTS, Run, read_run
@@ -22,40 +25,55 @@ def runs_named(course: Course, experiment: Experiment, scale: Scale) -> list[Run
     """The published seeds or, if they are too few for a verdict and the user has more, those."""
     runs = course.published.fresh_runs(experiment, scale)
     if len(runs) < SEEDS_FOR_A_VERDICT:
-        runs = max(runs, _own_runs(course, experiment, scale), key=len)
+        own = next(iter(_own_runs(course, experiment, [scale])), [])
+        if len(own) > len(runs) and _is_edited(own[0], experiment):
+            raise HarbourError(
+                f"The model of {experiment.name} has been edited since your run of it. Train it "
+                f"again, or name that run by its folder: {shown_path(own[0].folder.parent)}"
+            )
+        runs = max(runs, own, key=len)
     if runs:
         return runs
     raise _not_trained(course, experiment, scale, "fresh run")
 
 
-def run_with_weights(text: str, scale: Scale | None) -> Run:
-    """Published weights come first, then the user's own unchanged run, each the larger first."""
+def runs_with_weights(text: str, scale: Scale | None) -> list[Run]:
+    """What a name could mean: its published weights, then the user's own, each the larger first."""
     if (Path(text) / RECORD).is_file():  # this needs no course
-        return read_run(Path(text))
+        return [read_run(Path(text))]
     course = Course.find()
     if is_folder(course, text):
-        return read_run(Path(text))
+        return [read_run(Path(text))]
     experiment = course.experiment(text)
     scales = [scale] if scale else experiment.published_scales
-    for each in scales:
-        runs = course.published.fresh_runs(experiment, each)
-        if runs and WEIGHTS in runs[0].record.files:
-            return runs[0]
-    for each in scales:
-        if own := _own_runs(course, experiment, each):
-            return learners(own)[0]
+    published = (run for each in scales for run in course.published.fresh_runs(experiment, each))
+    found = [run for run in published if WEIGHTS in run.record.files]
+    found += [learners(seeds)[0] for seeds in _own_runs(course, experiment, scales)]
+    if found:
+        return found
     raise _not_trained(course, experiment, scales[-1], "run with weights")
 
 
-def _own_runs(course: Course, experiment: Experiment, scale: Scale) -> list[Run]:
-    """The seeds of the user's newest run of the experiment as it stands."""
-    seeds = []
+def _own_runs(course: Course, experiment: Experiment, scales: Sequence[Scale]) -> list[list[Run]]:
+    """The seeds of each of the user's runs of this recipe. An edited model has several.
+
+    Those of the model's file as it is now come first, and otherwise the newest.
+    """
+    by_folder: dict[Path, list[Run]] = defaultdict(list)
     for run in own_runs(course.own_runs, note, experiment.name):
-        job = Job(experiment=experiment, scale=scale, seed=run.record.seed)
-        if staleness(run.record, job) is None:
-            seeds.append(run)
-    newest = [run for run in seeds if run.folder.parent == seeds[0].folder.parent]
-    return sorted(newest, key=lambda run: run.record.seed)
+        record = run.record
+        jobs = (Job(experiment=experiment, scale=each, seed=record.seed) for each in scales)
+        if any(staleness(record, job) is None for job in jobs):
+            by_folder[run.folder.parent].append(run)
+    groups = [sorted(runs, key=lambda run: run.record.seed) for runs in by_folder.values()]
+    return sorted(
+        groups, key=lambda runs: (runs[0].record.scale != "full", _is_edited(runs[0], experiment))
+    )
+
+
+def _is_edited(run: Run, experiment: Experiment) -> bool:
+    recorded = run.record.code_hash or format_1.released_code_hash(experiment.model)
+    return recorded != experiment.model.code_hash
 
 
 def _not_trained(course: Course, experiment: Experiment, scale: Scale, what: str) -> HarbourError:

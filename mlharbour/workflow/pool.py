@@ -65,6 +65,11 @@ class PoolRunner(Runner):
         workers, threads = self.share(by_folder.values())
         if workers == 1 and not self._pool:
             return
+        try:
+            sent = {folder: packed(job) for folder, job in waiting.items()}
+        except HarbourError as error:
+            say(f"{error} So its runs take turns.")
+            return
         if not self._pool:
             say(f"Training up to {workers} runs at once, with {count(threads, 'thread')} each.")
             context = multiprocessing.get_context("spawn")  # a fork can hang in PyTorch's threads
@@ -72,9 +77,9 @@ class PoolRunner(Runner):
             arguments = (self._their_end, self._settings, self.cores, threads)
             self._pool = ProcessPoolExecutor(workers, context, _set_up_worker, arguments)
         for folder, job in waiting.items():
-            sent, tag = packed(job), f"[{len(self._futures) + 1}]"
+            tag = f"[{len(self._futures) + 1}]"
             with _hidden_from_ctrl_c():
-                future = self._pool.submit(_train, sent, folder, again(job), tag)
+                future = self._pool.submit(_train, sent[folder], folder, again(job), tag)
             self._futures[folder], self._unreported[future] = future, partial(on_trained, job)
 
     def run(self, job: Job, *, again: bool = False) -> Run:

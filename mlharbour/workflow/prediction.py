@@ -12,13 +12,15 @@ from PIL import Image
 
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.wording import visible
+from mlharbour.config.own import OwnModel
+from mlharbour.course import Course
 from mlharbour.data.batches import Batches
 from mlharbour.data.folder.dataset import folder_of
 from mlharbour.data.folder.layout import images_in
 from mlharbour.data.foreground import fit_digit, fit_garment
 from mlharbour.data.images import Pixels, fit_photo, image_from, read_image
 from mlharbour.data.splits import Split
-from mlharbour.results.run import Run
+from mlharbour.results.run import RECORD, Run
 from mlharbour.training.tta import as_scored
 from mlharbour.workflow.export import export
 from mlharbour.workflow.weights import load_model
@@ -123,6 +125,20 @@ class Classifier:
             ranked = sorted(zip(self.classes, row, strict=True), key=lambda pair: -pair[1])
             predictions.append(Prediction(path, ranked[0][0], dict(ranked)))
         return predictions
+
+
+def first_that_loads(text: str, runs: Sequence[Run], code: object) -> Classifier:
+    """A name means its experiment as it stands, and so the first run that today's code can read."""
+    if code is None and not (Path(text) / RECORD).is_file():
+        declared = Course.find().experiment(text).model
+        code = declared if isinstance(declared, OwnModel) else None
+    errors = []
+    for run in runs:
+        try:
+            return Classifier(run, code)
+        except HarbourError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _one_by_one(pictures: Iterable[Any]) -> Iterator[Picture]:

@@ -42,7 +42,7 @@ def run_experiments(
     require(seed is None or seeds is None, "Give --seed or --seeds, and not both.")
     is_a_race = quick and bool(overrides or model is not None)
     if seeds is not None:
-        check_seeds(tuple(seeds))
+        check_seeds(seeds)
     elif seed is not None or is_a_race:
         seeds = THREE_SEEDS if seed is None else (seed,)
     own = None if model is None else own_model(model)
@@ -101,8 +101,15 @@ def _train_seeds(runner: Runner, jobs: list[Job], *, again: bool) -> list[Run]:
 
 
 def _unchanged(job: Job) -> Job:
-    """With a model and settings, it is the settings that are on trial."""
-    return replace(job, overrides={}) if job.overrides else replace(job, model=None)
+    """The settings are on trial or, if it has none that it could do without, the model is."""
+    model = job.recipe.model
+    required = model.required_keys if isinstance(model, OwnModel) else set()
+    kept = {k: text for k, text in job.overrides.items() if k.removeprefix("model.") in required}
+    return (
+        replace(job, overrides=kept)
+        if kept != job.overrides
+        else replace(job, overrides={}, model=None)
+    )
 
 
 def _scores(runs: list[Run]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cloudpickle
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.config.job import Job
 from mlharbour.config.own import OwnModel
 
@@ -29,6 +30,8 @@ def packed(job: Job) -> bytes:
         cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(job))
+    except Exception as error:
+        raise HarbourError(f"{model.title} cannot be sent to another process: {error}") from error
     finally:
         for module in theirs:
             cloudpickle.unregister_pickle_by_value(module)

@@ -76,7 +76,7 @@ def run_sweep(
                 experiment=experiment,
                 grid=tuple(grid),
                 settings=tuple(settings),
-                seeds=THREE_SEEDS if seeds is None else tuple(seeds),
+                seeds=THREE_SEEDS if seeds is None else seeds,
                 scale=parse_scale(scale) if scale else runner.default_scale,
                 quick=quick,
                 model=model,

@@ -11,10 +11,11 @@ from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.own import OwnModel
 from mlharbour.inspection.blame import blaming_model
-from mlharbour.inspection.building import scratch_model
+from mlharbour.inspection.building import in_mode, scratch_model
 from mlharbour.inspection.probing import trained_answers
 from mlharbour.results.probe import is_close
 from mlharbour.results.run import WEIGHTS, Run
+from mlharbour.training.trainer import seeds_for
 from mlharbour.workflow.checkpoint import renamed
 from mlharbour.workflow.freshness import Probes
 from mlharbour.workflow.own_code import code_for
@@ -37,7 +38,8 @@ def load_model(run: Run, code: object = None) -> nn.Module:
     with safe_open(run.folder / WEIGHTS, "pt") as file:
         order = json.loads(file.metadata()["mlharbour"]).get("order") or file.keys()
         tensors = {name: file.get_tensor(name) for name in order}
-    with scratch_model(recipe) as model:
+    # From the run's own seed, which gives back whatever is random and not in the state_dict.
+    with scratch_model(recipe, seeds_for(record.seed, epoch=0)[0]) as model:
         if record.probe:  # which holds the answers that show a wrong match
             tensors = renamed(tensors, list(model.state_dict()))
         try:
@@ -46,7 +48,7 @@ def load_model(run: Run, code: object = None) -> nn.Module:
             raise changed from error
     if not _answers_as_it_did(model, run, recipe):
         raise changed
-    return model.eval()
+    return in_mode(model, training=False)
 
 
 def _answers_as_it_did(model: nn.Module, run: Run, recipe: Recipe) -> bool:

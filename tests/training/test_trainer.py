@@ -212,7 +212,7 @@ def test_a_strided_1x1_convolution_does_not_crash():
 )
 def test_only_models_that_could_crash_lose_the_fast_layout(channels, size, is_fast):
     model, images = nn.Conv2d(channels, 8, size, stride=2), torch.randn(4, channels, 8, 8)
-    assert suits_channels_last(model, images) == is_fast
+    assert suits_channels_last(model, copy.deepcopy(model), images) == is_fast
 
 
 @pytest.mark.parametrize(

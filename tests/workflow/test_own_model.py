@@ -1,11 +1,13 @@
 """A user's own model, through the commands and the API."""
 
 import json
+import random
 import runpy
 import shlex
 import shutil
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -260,8 +262,81 @@ def test_a_model_that_is_far_too_large_is_refused_while_it_is_built(course_copy,
 
 def test_a_batch_or_a_folder_that_cannot_fit_is_refused(course, cli, monkeypatch):
     monkeypatch.setattr("mlharbour.common.memory.free_memory", lambda: 10_000)
+    assert "a model of" in cli("run", "tiny", fails=True).error
+    monkeypatch.setattr("mlharbour.common.memory.free_memory", lambda: 300_000)
     assert "a batch of 32" in cli("run", "tiny", fails=True).error
+    monkeypatch.setattr("mlharbour.common.memory.free_memory", lambda: 10_000)
     for name in (f"photos/{label}/{n}.png" for label in "ab" for n in range(20)):
         (course / name).parent.mkdir(parents=True, exist_ok=True)
         (course / name).write_bytes(b"never read")
     assert "40 images at 28 pixels" in cli("run", "tiny", "--data", "photos", fails=True).error
+
+
+def test_weights_that_a_function_borrows_are_left_as_they_are(net):
+    backbone = nn.Conv2d(1, 2, 4, stride=4)
+    before = backbone.weight.clone()
+    trained = mlharbour.train(
+        "tiny",
+        model=lambda: nn.Sequential(backbone, nn.Flatten(), nn.Linear(98, 10)),
+        lr=1e-9,
+        epochs=1,
+    )
+    assert torch.equal(backbone.weight, before)
+    torch.testing.assert_close(trained.model[0].weight, before)
+
+
+class Quirky(nn.Module):
+    """Each line is something that people really write."""
+
+    def __init__(self, widths, norm="batch"):
+        super().__init__()
+        assert ([784] + widths, norm) == ([784, 4, 4], None)  # noqa: RUF005
+        self.order, self.in_a_plain_list = torch.randperm(784), [nn.Linear(4, 4)]
+        self.first, self.sometimes, self.last = nn.Linear(784, 4), nn.Linear(4, 4), nn.Linear(4, 10)
+
+    def train(self, mode=True):
+        super().train(mode)
+
+    def forward(self, x):
+        self.features = x = self.in_a_plain_list[0](self.first(x.view(len(x), -1)[:, self.order]))
+        if not self.training or random.random() < 0.5:
+            x = x + self.sometimes(x)
+        return self.last(x)
+
+
+def test_a_model_with_many_quirks_trains_and_loads(net):
+    settings = {"optimizer": "sgd-momentum", "test_looks": "mirror", "epochs": 1, "norm": None}
+    for seed in (0, np.int64(1)):
+        trained = mlharbour.train("tiny", model=Quirky, widths=[4, 4], seed=seed, **settings)
+        assert isinstance(trained.model, Quirky)
+    (instance := Quirky([4, 4], None))(torch.zeros(1, 784))
+    mlharbour.train("tiny", model=instance, epochs=1)
+
+
+def test_a_name_follows_the_model_that_its_experiment_has_now(course, net, lesson, cli, edit):
+    other = "\ntorch.manual_seed(42)\nclass Other(Net):\n    def forward(self, x):\n"
+    net.write_text(f"import torch\n{NET}{other}        return -super().forward(x)\n")
+    cli("experiments", "mine")
+    cli("check")
+    first = mlharbour.load("mine").predict("cat.jpg")
+    edit(course / "experiments" / "mine.py", ":Net", ":Other")
+    assert "what the model computes has changed" in lesson().problems[0]
+    assert "would misread" in cli("predict", "mine", "cat.jpg", fails=True).error
+    assert "has been edited" in cli("compare", "mine", "mine", fails=True).error
+    cli("run", "mine")
+    assert mlharbour.load("mine").predict("cat.jpg") != first
+    edit(course / "experiments" / "mine.py", ":Other", ":Net")
+    assert mlharbour.load("mine").predict("cat.jpg") == first
+
+
+def test_mistaken_calls_get_a_message(net):
+    model = mlharbour.train("tiny", epochs=1)
+    for call, message in [
+        (lambda: mlharbour.train(nn.Linear(1, 1)), "model=Net"),
+        (lambda: mlharbour.train("tiny", seeds=3), "a list of whole numbers"),
+        (lambda: mlharbour.train("tiny", model=lambda width=1, **more: 0, widht=2), "'width'"),
+        (lambda: mlharbour.compare([model] * 3, model), "different seeds of one recipe"),
+        (lambda: mlharbour.sweep("tiny", {"lr": [1]}, data="photos"), "takes no data"),
+    ]:
+        with pytest.raises(mlharbour.HarbourError, match=message):
+            call()
