@@ -34,8 +34,17 @@ def ranking_rows(record: SweepRecord) -> list[list[str]]:
 
 
 def ranking_note(record: SweepRecord) -> str:
-    """What the table's reader must know before quoting its top row."""
+    """What the table's reader must know before quoting it."""
     cells = [each for each in record.cells if not each.diverged]
+    notes = [_about_the_top_row(record, cells)]
+    if len(cells) > 1 and any(0 < len(each.accuracy.stalled) < len(each.trials) for each in cells):
+        notes.append(
+            "A seed that did not learn is left out of its row's mean, but lowers its rank."
+        )
+    return " ".join(filter(None, notes))
+
+
+def _about_the_top_row(record: SweepRecord, cells: list[CellResult]) -> str:
     if not cells:
         return ""
     best = picked(cells)
