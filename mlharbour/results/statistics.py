@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from mlharbour.common.wording import decimals, percent
+from mlharbour.common.wording import percent
 
 Verdict = Literal["holds", "too close to call", "reversed", "unmeasured"]
 Table = NDArray[np.float64]  # a row for each seed, a column for each image
@@ -40,7 +40,7 @@ class Estimate:
     @property
     def text(self) -> str:
         """An accuracy with a ± or, where its interval is lopsided, with both ends."""
-        digits = decimals(self.value)
+        digits = 2 if 0.99 <= self.value < 1 else 1
         short, long = sorted([self.value - self.low, self.high - self.value])
         if short > long / 2 and long <= self.value <= 1 - long:
             return f"{percent(self.value)} ± {max(100 * long, 10**-digits):.{digits}f}"

@@ -79,9 +79,10 @@ def test_with_one_seed_the_interval_is_that_of_the_images():
 
 def test_the_noise_of_a_seed_on_an_image_is_counted_once():
     """With no luck in the seeds and no hard images, adding two margins would be 1.4 times this."""
-    table = 1.0 * (np.random.default_rng(0).random((20, 5000)) < 0.5)
-    score = Sample(tuple(range(20)), table).score
-    assert score.high - score.value == pytest.approx(1.96 * 0.5 / table.size**0.5, rel=0.25)
+    tables = 1.0 * (np.random.default_rng(0).random((30, 20, 5000)) < 0.5)
+    scores = [Sample(tuple(range(20)), table).score for table in tables]
+    margin = np.mean([score.high - score.value for score in scores])
+    assert 1 <= margin / (1.96 * 0.5 / tables[0].size ** 0.5) < 1.2
 
 
 @pytest.mark.parametrize(
