@@ -20,7 +20,7 @@ def test_a_record_describes_its_run_and_not_its_machine(folder, course):
     text = (folder / "record.json").read_text()
     record = json.loads(text)
     assert [record[key] for key in ("format", "experiment", "scale", "seed")] == [
-        1,
+        2,
         "tiny",
         "full",
         0,
@@ -50,8 +50,9 @@ def test_any_truncated_file_is_named_and_nothing_is_lost(folder, course, cli, co
         whole = path.read_bytes()
         path.write_bytes(whole[: len(whole) // 2])
         before = contents(course)
-        for command in (["run", "tiny"], ["compare", folder, folder], ["list"]):
+        for command in (["run", "tiny"], ["compare", folder, folder]):
             assert f"{path} is damaged" in cli(*command, fails=True).error
+        assert f"Skipped a run. {path} is damaged" in cli("list").output
         assert contents(course) == before
         path.write_bytes(whole)
 
@@ -65,7 +66,7 @@ def test_any_truncated_file_is_named_and_nothing_is_lost(folder, course, cli, co
         ({"history": []}, "history does not hold"),
         ({"classes": ["one"]}, "classes do not agree"),
         ({"files": {"../other": ""}}, "list of files"),
-        ({"format": 2, "something_new": 1}, "has format 2.*Upgrade"),
+        ({"format": 3, "something_new": 1}, "has format 3.*Upgrade"),
     ],
 )
 def test_a_record_that_does_not_add_up_is_refused(folder, change, message):

@@ -11,6 +11,13 @@ import pytest
 from mlharbour.results.run import read_run
 
 SWEEP = ["sweep", "tiny", "--grid", "lr=0.01,0.02,1e30", "--seeds", "0,1", "--set", "epochs=30"]
+NET = """
+import parts
+from torch import nn
+class Net(nn.Sequential):
+    def __init__(self):
+        super().__init__(nn.Flatten(), parts.Head(784, 10))
+"""
 # Ray can reach for outside addresses, so it gets a network with nothing but loopback. Its own
 # numbering of processes ends every one of them with the test.
 ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
@@ -46,14 +53,17 @@ def results(folder):
 
 
 def test_a_lost_node_costs_nothing_and_the_records_match_local_ones(course, cli, alone):
+    (course / "parts.py").write_text("from torch import nn\nclass Head(nn.Linear): pass")
+    (course / "net.py").write_text(NET)
     with tempfile.TemporaryDirectory() as scratch:  # short, because Ray's sockets go in it
         done = alone(Path(__file__).with_name("two_nodes.py"), scratch, *SWEEP, scratch=scratch)
         assert done.returncode == 0, done.stdout + done.stderr
         assert list(Path(scratch, "doomed").rglob("*.checkpoint"))  # it died holding a run
     assert "diverged in 2 of 2" in done.stdout
-    assert done.stdout.count("is back") == 5
+    assert done.stdout.count("is back") == 6
     cli(*SWEEP, "--out", "local")
     cli("run", "tiny", "--out", "local")
+    cli("run", "tiny", "--model", "net.py:Net", "--out", "local")
     assert results(course / "runs") == results(course / "local")
     assert len(results(course / "docs")) == 1
 

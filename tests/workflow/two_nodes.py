@@ -35,4 +35,5 @@ while not list((scratch / "doomed").rglob("*.checkpoint")):  # until it is in th
 cluster.remove_node(nodes[1], allow_graceful=False)
 assert process.wait() == 0
 assert mlharbour("experiments", "tiny").wait() == 0
+assert mlharbour("run", "tiny", "--model", "net.py:Net").wait() == 0
 cluster.shutdown()
