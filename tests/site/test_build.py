@@ -92,7 +92,7 @@ def test_deleting_a_record_fails_the_strict_build(course_copy, build_site, cli):
 
 
 def test_a_record_that_contradicts_a_claim_fails_the_strict_build(course_copy, build_site, cli):
-    for folder in shown_folder(course_copy, "baseline").parent.iterdir():
+    for folder in shown_folder(course_copy, "baseline").parent.glob("seed-*"):
         change_record(folder, train_accuracy=0.99)
     complaint = "The prose takes the claim 'baseline-underfits' as 'holds', but its verdict"
     built = build_site(course_copy, "--strict")

@@ -157,6 +157,7 @@ def test_a_changed_experiment_never_resumes_the_old_one(course, cli, checkpoint,
 
 def test_a_run_resumed_on_other_threads_says_so(course, cli, checkpoint, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 7)
+    monkeypatch.setattr(torch, "set_num_threads", lambda threads: None)  # or later tests get 7
     cli(*COMMAND)
     record = read_run(own_folders(course / "runs")[0]).record
     assert [setup.threads for setup in (*record.resumed_from, record.provenance)] == [1, 7]
