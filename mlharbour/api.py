@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from mlharbour.common.console import note
-from mlharbour.common.errors import HarbourError
 from mlharbour.config import Experiment
 from mlharbour.config.checked import is_plain, require
 from mlharbour.config.experiment import parse_scale
@@ -75,6 +74,8 @@ def sweep(
     grid: Mapping[str, Sequence[object]] | None = None,
     *,
     model: object = None,
+    data: PathLike | None = None,
+    image_size: int | None = None,
     seeds: Sequence[int] | None = None,
     scale: str | None = None,
     quick: bool = False,
@@ -83,8 +84,7 @@ def sweep(
     **settings: Any,
 ) -> SweepResult:
     course, setup, axes = Course.find(), _take_setup(settings), []
-    for name in sorted({"data", "image_size", "seed"} & settings.keys()):
-        raise HarbourError(f"sweep takes no {name}. Call train in a loop.")
+    require("seed" not in settings, "sweep takes seeds, and not seed.")
     for key, values in (grid or {}).items():
         require(isinstance(_plain(values), list), f"The grid's {key} must be a list.")
         axes.append(f"{key}={','.join(_text(key, value, ' ') for value in values)}")
@@ -97,6 +97,8 @@ def sweep(
         model=model,
         seeds=_plain(seeds),
         scale=scale,
+        data=_path(data),
+        image_size=image_size,
         quick=quick,
         publish=publish,
         force=force,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image
 from torch import nn
 
 import mlharbour
+from mlharbour.data.folder.dataset import folder_of
 from mlharbour.data.loading import load_splits
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
@@ -76,15 +78,27 @@ def test_a_sweep_opens_and_its_runs_are_reused(course, cli):
     assert stored.cells[0].text in output
 
 
-def test_a_run_on_a_folder_opens_predicts_and_is_still_taken_as_trained(course, cli, shoes):
+def test_a_run_on_a_folder_opens_and_keeps_its_preparation(course, cli, shoes):
     shutil.copytree(STORED / "own-data", course / "runs")
     (folder,) = own_folders(course / "runs")
-    assert "already trained" in cli("run", "tiny", "--data", shoes).output
     model = mlharbour.load(folder)
     right = [answer.label == answer.path.parent.name for answer in model.predict(shoes)]
     record = model.record
     scores = [record.train_accuracy, record.val_accuracy, record.test_accuracy]
     assert sum(right) == round(np.dot(scores, list(record.images.values())))
+    wide = np.pad(np.full((28, 28), 9, "uint8"), [(0, 0), (20, 20)], constant_values=255)
+    assert model.pixels(wide).max() < 40  # the middle square
+    moved = replace(record.config.own_data, folder=str(shoes))
+    assert folder_of(moved, 28).splits.hash == record.data_hash  # which `mistakes` needs
+
+
+def test_an_unfinished_run_on_a_folder_carries_on_as_it_began(course, cli, shoes):
+    shutil.copytree(STORED / "own-data-stopped", course / "runs")
+    assert "resuming after epoch 1" in cli("run", "tiny", "--data", shoes).output
+    assert "epoch 1/3" in cli("run", "tiny", "--data", shoes).output
+    new, old = (read_run(each).record.config for each in own_folders(course / "runs"))
+    assert (old.own_data.fit, old.mirrors) == ("middle", True)
+    assert (new.own_data.fit, new.mirrors) == ("whole", False)
 
 
 def test_a_checkpoint_keeps_its_best_epoch(course, cli, monkeypatch):

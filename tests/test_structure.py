@@ -43,7 +43,10 @@ def test_imports_point_one_way():
     ids=lambda path: path.name,
 )
 def test_code_to_paste_needs_only_torch(path):
-    assert {name.split(".")[0] for name in imports(path)} <= {"collections", "math", "torch"}
+    allowed = {"collections", "math", "torch"} | (
+        {"copy", "timm"} if path.stem == "pretrained" else set()
+    )
+    assert {name.split(".")[0] for name in imports(path)} <= allowed
 
 
 def test_listing_experiments_does_not_import_torch():

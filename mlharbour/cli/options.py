@@ -33,6 +33,13 @@ ModelCode = Annotated[
 WeightsScale = Annotated[
     str | None, Option(help="The scale that a name means, where it has weights at two.")
 ]
+Data = Annotated[
+    Path | None,
+    Option("--data", help="Your own images: a folder for each class, or a CSV file of labels."),
+]
+ImageSize = Annotated[
+    int | None, Option(help="The side that photos are resized to. By default, the experiment's.")
+]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Precision = Annotated[
     str, Option(help="fp32, bf16, or auto: bf16 where the hardware and the model gain by it.")

@@ -1,6 +1,5 @@
 """The commands that train."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -19,12 +18,8 @@ def run(
     seeds: Annotated[
         str | None, Option(metavar="N,N,...", help="Several seeds. A verdict needs three: 0,1,2.")
     ] = None,
-    folder: Annotated[
-        Path | None, Option("--data", help="Your own images, with a subfolder for each class.")
-    ] = None,
-    image_size: Annotated[
-        int | None, Option(help="The side that --data is shrunk to. By default, the experiment's.")
-    ] = None,
+    data: options.Data = None,
+    image_size: options.ImageSize = None,
     quick: Annotated[
         bool,
         Option("--quick", help="A short run on a subset. With a change, a race of three seeds."),
@@ -56,7 +51,7 @@ def run(
             seed=seed,
             seeds=None if seeds is None else parse_seeds(seeds),
             scale=scale,
-            data=folder,
+            data=data,
             image_size=image_size,
             quick=quick,
             publish=publish,
@@ -74,6 +69,8 @@ def sweep(
     model: options.Model = None,
     settings: options.Settings = None,
     scale: options.Scale = None,
+    data: options.Data = None,
+    image_size: options.ImageSize = None,
     quick: Annotated[bool, Option("--quick", help="Short runs on a subset.")] = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
@@ -99,6 +96,8 @@ def sweep(
             model=model,
             seeds=None if seeds is None else parse_seeds(seeds),
             scale=scale,
+            data=data,
+            image_size=image_size,
             quick=quick,
             publish=publish,
             force=force,

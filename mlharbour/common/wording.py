@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import unicodedata
+from collections.abc import Iterable
 
 # Controls, broken bytes and line breaks; then the marks that turn the direction of text round.
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
@@ -36,6 +37,14 @@ def tflop(operations: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """As in "a, b and c"."""
+    names = list(names)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def visible(name: str) -> str:

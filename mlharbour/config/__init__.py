@@ -2,7 +2,15 @@
 
 from mlharbour.config.augmentation import Augmentation
 from mlharbour.config.experiment import Experiment, Laptop, Scale
-from mlharbour.config.models import FiveConv, MnistCNN, PlainCNN, ResNet, SpeedNet, TwoBlocks
+from mlharbour.config.models import (
+    FiveConv,
+    MnistCNN,
+    PlainCNN,
+    Pretrained,
+    ResNet,
+    SpeedNet,
+    TwoBlocks,
+)
 from mlharbour.config.optimizers import NonFilters, Optimizer
 from mlharbour.config.own import own_model
 from mlharbour.config.recipe import Recipe
@@ -17,6 +25,7 @@ __all__ = [
     "NonFilters",
     "Optimizer",
     "PlainCNN",
+    "Pretrained",
     "Recipe",
     "ResNet",
     "Scale",

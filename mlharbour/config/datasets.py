@@ -6,9 +6,12 @@ from typing import Literal
 
 from mlharbour.common.errors import named
 from mlharbour.common.wording import visible
-from mlharbour.config.checked import Checked
+from mlharbour.config.checked import Checked, require
 
 SAMPLE_FILE = Path(__file__).parents[1] / "data" / "sample" / "fashion-mnist.npz"
+SMALLEST_SIDE, LARGEST_SIDE = 16, 512
+
+Fit = Literal["middle", "whole"]  # which part of a picture a model sees
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +24,9 @@ class DatasetFacts:
     can_flip: bool = True  # a mirrored digit is no longer that digit
     bundled: bool = False  # comes with the package, so there is nothing to download
     shows: Literal["photos", "digits", "garments"] = "photos"  # how a new picture is made to fit
+    fit: Fit = "middle"
+    white: float | None = None  # in pictures of over 8 bits, the level that is white
+    is_folder: bool = False  # of image files, so it can be read at any size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +40,8 @@ class OwnData(Checked):
     std: tuple[float, ...]
     train_images: int
     pictures_hash: str  # of the pictures in each split and their labels, at whatever size
+    fit: Fit = "middle"  # only runs from 0.2.0 have this default
+    white: float | None = None
 
     @property
     def facts(self) -> DatasetFacts:
@@ -44,6 +52,9 @@ class OwnData(Checked):
             class_count=len(self.classes),
             mean=self.mean,
             std=self.std,
+            fit=self.fit,
+            white=self.white,
+            is_folder=True,
         )
 
 
@@ -90,6 +101,15 @@ DATASETS = {
         can_flip=False,
     ),
     "fashion-mnist": _FASHION,
+    "trashnet": DatasetFacts(
+        title="TrashNet",
+        shape=(3, 224, 224),
+        class_count=6,
+        mean=(0.67, 0.64, 0.61),
+        std=(0.21, 0.21, 0.23),
+        fit="whole",
+        is_folder=True,
+    ),
     "sample": _SAMPLE,
     # The same sample, padded and repeated to fit models that expect CIFAR's shape.
     "sample-rgb": replace(
@@ -102,7 +122,13 @@ def dataset_facts(name: str) -> DatasetFacts:
     return named("dataset", name, DATASETS)
 
 
+def check_image_size(side: int) -> None:
+    require(
+        SMALLEST_SIDE <= side <= LARGEST_SIDE,
+        f"The image size must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.",
+    )
+
+
 def sample_shaped_like(name: str) -> str:
     """The bundled dataset that can stand in for `name` in a smoke run."""
-    shape = dataset_facts(name).shape
-    return next(key for key, facts in DATASETS.items() if facts.bundled and facts.shape == shape)
+    return "sample" if dataset_facts(name).shape[0] == 1 else "sample-rgb"

@@ -15,7 +15,6 @@ Scale = Literal["full", "laptop", "smoke"]
 
 SMOKE_IMAGES = 200
 SMOKE_EPOCHS = 2
-QUICK_IMAGES = 5_000
 THREE_SEEDS = (0, 1, 2)  # as many as a verdict needs
 
 
@@ -66,6 +65,7 @@ class Experiment(Recipe):
     name: str
     laptop: Laptop | None = None  # None: the experiment has one size, on every machine
     quick_epochs: int = 20  # chosen so that the six runs of --quick --set take a few minutes
+    quick_images: int = 5_000
     seeds: tuple[int, ...] = (0,)  # the seeds that are published, all of them
     publish_weights: tuple[Scale, ...] = ()  # the scales whose first seed keeps its weights
     on_request: bool = False  # trained only when named; until then, pages give its command
@@ -97,11 +97,6 @@ class Experiment(Recipe):
         """The scale that is run and recorded when `wanted` is asked for."""
         return "full" if wanted == "laptop" and self.laptop is None else wanted
 
-    def image_side(self, wanted: int | None, *, has_own_data: bool) -> int:
-        """The size that a user's own images are shrunk to. By default, the one it was made for."""
-        require(has_own_data or wanted is None, "An image size can be set only for your own data.")
-        return self.facts.shape[-1] if wanted is None else wanted
-
     def recipe(self, scale: Scale, *, quick: bool = False) -> Recipe:
         recipe = Recipe(**{field.name: getattr(self, field.name) for field in fields(Recipe)})
         if self.laptop and isinstance(self.model, PlainCNN) and scale != "full":
@@ -112,15 +107,17 @@ class Experiment(Recipe):
             return replace(
                 _shortened(recipe, SMOKE_EPOCHS),
                 dataset=sample,
+                image_size=None,
                 model=self.smoke_model or recipe.model,
                 train_images=SMOKE_IMAGES,
                 test_looks="one",
                 hold_out=True,
             )
         if quick:
+            images = min(self.quick_images, recipe.train_images or self.quick_images)
             return replace(
                 _shortened(recipe, min(self.quick_epochs, recipe.epochs)),
-                train_images=min(QUICK_IMAGES, recipe.train_images or QUICK_IMAGES),
+                train_images=images,
                 hold_out=True,
             )
         return recipe

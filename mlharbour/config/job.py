@@ -41,6 +41,9 @@ class Job:
             wanted = recipe.train_images
             subset = wanted if wanted and len(own.classes) <= wanted < own.train_images else None
             recipe = replace(recipe, own_data=own, train_images=subset, hold_out=True)
+            recipe = replace(recipe, image_size=None)  # it was read at the size that was asked for
+            if own.fit == "whole":
+                recipe = _safe_for_any_pictures(recipe)
         return apply_overrides(recipe, self.overrides)
 
     @property
@@ -67,6 +70,12 @@ class Job:
             f"Seed {self.seed} cannot be published: it is not among the seeds that "
             f"{self.experiment.name} declares, {list(self.experiment.seeds)}.",
         )
+
+
+def _safe_for_any_pictures(recipe: Recipe) -> Recipe:
+    """A mirror turns a b into a d, and a plain loss lets a model ignore a rare class."""
+    augmentation = replace(recipe.augmentation, flip=False)
+    return replace(recipe, augmentation=augmentation, test_looks="one", balance=True)
 
 
 class Request(NamedTuple):

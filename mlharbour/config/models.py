@@ -4,14 +4,17 @@ Each of our families is a function in `mlharbour/models/`, in a file of the same
 here are that function's arguments, and so its `--set` keys.
 """
 
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from mlharbour.common.code_hash import code_hash
-from mlharbour.common.errors import named
+from mlharbour.common.errors import HarbourError, named
 from mlharbour.common.wording import count
 from mlharbour.config.checked import Checked, annotations, require
 from mlharbour.config.values import parse_value
@@ -39,6 +42,11 @@ class Model(Checked):
     @property
     def keys(self) -> list[str]:
         return self.field_keys()
+
+    @property
+    def normalises(self) -> bool:
+        """Whether it takes pixels from 0 to 1, and does the rest itself."""
+        return False
 
     @property
     def title(self) -> str:
@@ -181,6 +189,48 @@ class SpeedNet(Model):
     def check(self) -> None:
         require(len(self.widths) == 3, f"widths must be three numbers, not {len(self.widths)}.")
         _check_widths(self.widths)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pretrained(Model):
+    family: Literal["pretrained"] = "pretrained"
+    backbone: str  # as timm names it
+    frozen: Literal["all", "early", "none"]  # which of its layers keep their weights
+    normalisation: Literal["backbone", "0-1", "0-255"] = "backbone"  # the other two are mistakes
+
+    @property
+    def normalises(self) -> bool:
+        return True
+
+    @property
+    def title(self) -> str:
+        return self.backbone
+
+    @property
+    def builder(self) -> Callable[..., Any]:
+        import timm
+
+        config = None
+        with suppress(RuntimeError):  # a model that it knows, with a tag that it does not
+            config = timm.models.get_pretrained_cfg(self.backbone)
+        if not (config and config.hf_hub_id):
+            close = get_close_matches(self.backbone, timm.list_pretrained())
+            advice = f"Did you mean {' or '.join(close)}? " if close else ""
+            raise HarbourError(
+                f"timm has no pretrained model called {self.backbone}. {advice}"
+                "timm.list_pretrained() names them all."
+            )
+        return super().builder
+
+    def check(self) -> None:
+        # Not an address or a path: a record must never be able to say where code or weights lie.
+        require(
+            re.fullmatch(r"\w[\w.-]*", self.backbone) is not None,
+            f"backbone must be a name from timm, such as resnet18.a1_in1k, not {self.backbone!r}.",
+        )
+
+    def check_input(self, side: int, batch_size: int) -> None:
+        """Its batch norm never looks at a batch, and only running it can tell the rest."""
 
 
 def _kinds() -> dict[str, type[Model]]:

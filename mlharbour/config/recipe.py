@@ -6,7 +6,7 @@ from typing import Literal
 from mlharbour.common.errors import named
 from mlharbour.config.augmentation import NO_AUGMENTATION, Augmentation
 from mlharbour.config.checked import Checked, require
-from mlharbour.config.datasets import DatasetFacts, OwnData, dataset_facts
+from mlharbour.config.datasets import DatasetFacts, OwnData, check_image_size, dataset_facts
 from mlharbour.config.models import Model
 from mlharbour.config.optimizers import NonFilters, Optimizer
 from mlharbour.config.own import own_model
@@ -27,6 +27,9 @@ class Recipe(Checked):
     batch_size: int = 32
     augmentation: Augmentation = NO_AUGMENTATION
     train_images: int | None = None  # train on a subset of this size; None takes them all
+    per_class: int | None = None  # train on no more than this many images of each class
+    image_size: int | None = None  # for a folder of image files. None: the dataset's own.
+    balance: bool = False  # weigh the loss so that each class counts alike, however rare
     normalise: bool = True  # False only scales the pixels to 0..1
     schedule: str = "constant"  # lr is its peak
     warmup_epochs: float = 0.0  # the rate first climbs for this long
@@ -49,11 +52,24 @@ class Recipe(Checked):
         """The dataset as this recipe feeds it to the model."""
         facts = self.own_data.facts if self.own_data else dataset_facts(self.dataset)
         channels = facts.shape[0]
-        if self.normalise:
+        if self.image_size:
+            facts = replace(facts, shape=(channels, self.image_size, self.image_size))
+        if self.normalise and not self.model.normalises:
             return facts
         return replace(facts, mean=(0.0,) * channels, std=(1.0,) * channels)
 
+    @property
+    def mirrors(self) -> bool:
+        return self.augmentation.flip or self.test_looks != "one"
+
     def check(self) -> None:
+        if self.image_size is not None:
+            check_image_size(self.image_size)
+            require(
+                self.facts.is_folder,
+                f"{self.facts.title} has one size. An image size is only for your own data.",
+            )
+        require(self.per_class is None or self.per_class >= 1, "per_class must be at least 1.")
         side = min(self.facts.shape[1:])
         require(self.epochs >= 1, f"epochs must be at least 1, not {self.epochs}.")
         require(self.batch_size >= 1, f"batch_size must be at least 1, not {self.batch_size}.")
@@ -64,7 +80,7 @@ class Recipe(Checked):
                 f"{name} must be below {side}, the side of an image.",
             )
         require(
-            self.facts.can_flip or not (self.augmentation.flip or self.test_looks != "one"),
+            self.facts.can_flip or not self.mirrors,
             f"flip cannot be used on {self.facts.title}: a mirrored digit is not that digit.",
         )
         require(

@@ -19,10 +19,17 @@ def one_cycle(step: int, steps: int) -> float:
     return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
 
 
+# %% slow start
+def slow_start(step: int, steps: int) -> float:
+    """The climb takes 50 steps however short the run, so few images move a network little."""
+    return min(1, (step + 1) / 50) * (1 - step / steps)
+
+
 # %% the others
 SCHEDULES: dict[str, Schedule] = {
     "constant": lambda step, steps: 1.0,
     "one-cycle": one_cycle,
+    "slow-start": slow_start,
     "linear": lambda step, steps: 1 - step / steps,
     "cosine": lambda step, steps: (1 + math.cos(math.pi * step / steps)) / 2,
     # A tenth from halfway, and a hundredth for the last quarter.

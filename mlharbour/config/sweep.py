@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any
 
 from mlharbour.config.checked import require
+from mlharbour.config.datasets import OwnData
 from mlharbour.config.experiment import Experiment, Scale, check_name, check_seeds, parse_scale
 from mlharbour.config.job import Job
 from mlharbour.config.overrides import parse_overrides, place_of
@@ -32,6 +33,7 @@ class Sweep:
     quick: bool = False
     one_at_a_time: bool = False  # an ablation: each key's first value, and each other one alone
     model: Any = None  # takes the place of the experiment's: anything that `own_model` takes
+    own_data: OwnData | None = None
     axes: Mapping[str, tuple[str, ...]] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -83,6 +85,7 @@ class Sweep:
             overrides=parse_overrides(self.settings) | cell,
             in_sweep=True,
             model=self.model,
+            own_data=self.own_data,
         )
 
     @cached_property

@@ -13,6 +13,7 @@ from mlharbour.data.transforms import Transforms
 
 Batch = tuple[Tensor, Tensor]
 
+# For images under 128 pixels a side. A CPU takes larger ones fewer at a time.
 EVALUATION_BATCH_SIZE = 100  # small enough that a CPU keeps a layer's output in its cache
 IMAGES_PREPARED_AT_ONCE = 256  # a call costs nearly as much for a few images as for this many
 
@@ -36,6 +37,8 @@ class Batches:
         self._augmentation = recipe.augmentation
         self._class_count = recipe.facts.class_count
         self._layout = layout
+        self._larger_by = max(1, recipe.facts.shape[-1] // 64) ** 2 if device.type == "cpu" else 1
+        self.scoring_size = EVALUATION_BATCH_SIZE // self._larger_by
         self._transforms = Transforms(recipe.augmentation, recipe.facts)
         # (pixel / 255 - mean) / std is (pixel - 255 mean) / (255 std), which saves a pass.
         self._mean = 255 * torch.tensor(recipe.facts.mean, device=device)[:, None, None]
@@ -62,7 +65,7 @@ class Batches:
             yield images.contiguous(memory_format=self._layout), labels
 
     def _prepared(self, order: Tensor, draws: Tensor, luck: np.random.Generator) -> Iterator[Batch]:
-        at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self.sizes[0]), 0
+        at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self._larger_by // self.sizes[0]), 0
         for first in range(0, len(self.sizes), at_once):
             sizes = self.sizes[first : first + at_once]
             part = slice(start, start + sum(sizes))
@@ -77,8 +80,8 @@ class Batches:
 
     def in_order(self) -> Iterator[Batch]:
         """For scoring: never shuffled and never augmented."""
-        for start in range(0, len(self.split), EVALUATION_BATCH_SIZE):
-            batch = slice(start, start + EVALUATION_BATCH_SIZE)
+        for start in range(0, len(self.split), self.scoring_size):
+            batch = slice(start, start + self.scoring_size)
             yield self._normalised(self.split.images[batch]), self.split.labels[batch]
 
     def sample(self, count: int) -> Tensor:

@@ -1,100 +1,116 @@
-"""Fetch and verify datasets. torchvision's own download has no timeout and leaves partial files."""
+"""Make sure that a dataset is here, and is the published one."""
 
-import os
+import hashlib
 import shutil
-from http.client import HTTPException
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from urllib.request import urlopen
 
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from torchvision.datasets.utils import check_integrity, extract_archive
 
-from mlharbour.common.console import console, say
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.files import beside, exclusive
 from mlharbour.config.datasets import dataset_facts
-from mlharbour.data.sources import SOURCES, Download, data_folder
-
-TIMEOUT_SECONDS = 30
+from mlharbour.data.fetching import fetch
+from mlharbour.data.sources import PHOTO_SOURCES, SOURCES, PhotoSource, data_folder
 
 
 def is_present(name: str) -> bool:
-    return dataset_facts(name).bundled or all(
-        (data_folder() / path).exists() for path in SOURCES[name].files
-    )
+    if dataset_facts(name).bundled:
+        return True
+    paths = [PHOTO_SOURCES[name].folder] if name in PHOTO_SOURCES else SOURCES[name].files
+    return all((data_folder() / path).exists() for path in paths)
 
 
 def ensure_dataset(name: str, *, repair: bool = False) -> None:
     """Download the dataset if it is missing. A damaged file is replaced only with `repair`."""
+    if name in PHOTO_SOURCES:
+        _ensure_photos(name, PHOTO_SOURCES[name], repair=repair)
+        return
     source, root = SOURCES[name], data_folder()
     unusable = [
         root / path for path, md5 in source.files.items() if not check_integrity(root / path, md5)
     ]
     if not unusable:
         return
-    damaged = [path for path in unusable if path.exists()]
-    if damaged and not repair:
-        raise HarbourError(
-            f"{damaged[0]} is damaged or cut short: it does not have the published MD5 hash. "
-            f"Fetch it again with: mlharbour data {name}"
-        )
+    if (damaged := [path for path in unusable if path.exists()]) and not repair:
+        raise _damaged(damaged[0], name)
     with exclusive(root / name):
         for download in source.downloads:
             target = root / source.download_folder / download.filename
             if not check_integrity(target, download.md5):
-                _fetch(_address(name, download), target, download.md5)
+                fetch(name, download, target, partial(check_integrity, md5=download.md5))
             if target.suffix == ".gz":
                 _unpack(target)
 
 
-def _address(name: str, download: Download) -> str:
-    # A mirror has a folder for each dataset, since MNIST and Fashion-MNIST share file names.
-    if mirror := os.environ.get("MLHARBOUR_MIRROR"):
-        return f"{mirror.rstrip('/')}/{name}/{download.filename}"
-    return download.url
+def _ensure_photos(name: str, source: PhotoSource, *, repair: bool) -> None:
+    folder = data_folder() / source.folder
+    if folder.exists() and _hash_of(_photos_in(folder)) == source.sha256:
+        return
+    if folder.exists() and not repair:
+        raise _damaged(folder, name)
+
+    def is_right(archive: Path) -> bool:
+        try:
+            with zipfile.ZipFile(archive) as zipped:
+                return (
+                    _hash_of(_photos_in(zipfile.Path(zipped, f"{folder.name}/"))) == source.sha256
+                )
+        except (OSError, zipfile.BadZipFile, zlib.error):
+            return False
+
+    archive = folder.with_name(source.download.filename)
+    with exclusive(folder):
+        if not is_right(archive):
+            fetch(name, source.download, archive, is_right)
+        with _scratch(archive) as scratch, zipfile.ZipFile(archive) as zipped:
+            photos = _photos_in(zipfile.Path(zipped, f"{folder.name}/"))
+            zipped.extractall(scratch, [f"{folder.name}/{path}" for path in photos])
+            if folder.exists():  # it may hold files of the user's, so it is set aside
+                folder.rename(tempfile.mkdtemp(".damaged", folder.name, folder.parent) + "/photos")
+            (scratch / folder.name).rename(folder)
 
 
-def _fetch(url: str, target: Path, md5: str) -> None:
-    say(f"Downloading {url}")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = beside(target, "partial")
-    try:
-        _stream(url, partial)
-        if not check_integrity(partial, md5):
-            raise ValueError("the file that arrived is incomplete or has the wrong MD5 hash")
-        partial.replace(target)
-    except (OSError, HTTPException, ValueError) as error:
-        reason = getattr(error, "reason", error)
-        if isinstance(reason, TimeoutError):
-            reason = f"nothing arrived for {TIMEOUT_SECONDS} seconds"
-        present = f"{target} is damaged or cut short. " if target.exists() else ""
-        raise HarbourError(
-            f"{present}Could not download {url}: {reason}. Try again, set MLHARBOUR_MIRROR to "
-            f"another server, or put a copy at {target} and run the same command."
-        ) from error
-    finally:
-        partial.unlink(missing_ok=True)
+def _photos_in(folder: Path | zipfile.Path) -> dict[str, Path | zipfile.Path]:
+    """By their paths. Names that start with a dot are what a Mac leaves behind."""
+    classes = [each for each in folder.iterdir() if each.is_dir()]
+    photos = {f"{label.name}/{each.name}": each for label in classes for each in label.iterdir()}
+    return {
+        path: photos[path] for path in sorted(photos) if path.endswith(".jpg") and "/." not in path
+    }
 
 
-def _stream(url: str, path: Path) -> None:
-    bar = Progress(BarColumn(), DownloadColumn(), TimeRemainingColumn(), console=console)
-    with urlopen(url, timeout=TIMEOUT_SECONDS) as response, path.open("wb") as file, bar:
-        size = response.headers.get("Content-Length")
-        task = bar.add_task("", total=int(size) if size else None)
-        while chunk := response.read(1 << 16):
-            file.write(chunk)
-            bar.advance(task, len(chunk))
+def _hash_of(photos: dict[str, Path | zipfile.Path]) -> str:
+    return hashlib.sha256(b"".join(each.read_bytes() for each in photos.values())).hexdigest()
+
+
+def _damaged(path: Path, name: str) -> HarbourError:
+    return HarbourError(
+        f"{path} is damaged or cut short: it does not have the published hash. "
+        f"Fetch it again with: mlharbour data {name}"
+    )
 
 
 def _unpack(archive: Path) -> None:
     """Unpack out of sight, then rename each file into place, so that none is ever half there."""
-    scratch = beside(archive, "unpacking")
-    scratch.mkdir(exist_ok=True)
-    try:
+    with _scratch(archive) as scratch:
         extract_archive(archive, scratch)
         for path in [path for path in scratch.rglob("*") if path.is_file()]:
             target = archive.parent / path.relative_to(scratch)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
+
+
+@contextmanager
+def _scratch(archive: Path) -> Iterator[Path]:
+    scratch = beside(archive, "unpacking")
+    scratch.mkdir(exist_ok=True)
+    try:
+        yield scratch
     finally:
         shutil.rmtree(scratch)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
@@ -14,9 +15,9 @@ from mlharbour.config import Recipe
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import SAMPLE_FILE, DatasetFacts, dataset_facts
 from mlharbour.data.download import ensure_dataset
-from mlharbour.data.folder.dataset import folder_of
-from mlharbour.data.sources import data_folder
-from mlharbour.data.splits import Split, Splits, hold_out_validation, stratified_pick
+from mlharbour.data.folder.dataset import Folder, folder_at, folder_of
+from mlharbour.data.sources import PHOTO_SOURCES, data_folder
+from mlharbour.data.splits import Split, Splits, few_of_each, hold_out_validation, stratified_pick
 
 DIGITS = tuple("0123456789")
 
@@ -24,9 +25,28 @@ Dataset = tuple[Split, Split, tuple[str, ...]]  # training images, test images, 
 
 
 def splits_of(recipe: Recipe) -> Splits:
-    if recipe.own_data is None:
-        return load_splits(recipe.dataset, recipe.train_images, recipe.hold_out)
-    return _subset(folder_of(recipe.own_data).splits, recipe.train_images, recipe.facts)
+    if recipe.facts.is_folder:
+        require(recipe.hold_out, f"{recipe.facts.title} always keeps its validation images apart.")
+        splits = _subset(folder_for(recipe).splits, recipe.train_images, recipe.facts)
+    else:
+        splits = load_splits(recipe.dataset, recipe.train_images, recipe.hold_out)
+    if recipe.per_class is None:
+        return splits
+    few = splits.train.select(few_of_each(splits.train.labels, recipe.per_class))
+    return replace(splits, train=few)
+
+
+def folder_for(recipe: Recipe) -> Folder:
+    side = recipe.facts.shape[-1]
+    if recipe.own_data:
+        return folder_of(recipe.own_data, side)
+    return folder_at(_checked_folder(recipe.dataset, data_folder()), side)
+
+
+@lru_cache  # checking reads every file
+def _checked_folder(name: str, root: Path) -> Path:
+    ensure_dataset(name)
+    return root / PHOTO_SOURCES[name].folder
 
 
 @lru_cache(maxsize=2)  # a queue of runs, or a check of them, reads each dataset once

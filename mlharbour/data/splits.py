@@ -45,17 +45,32 @@ class Splits:
 
 def stratified_pick(labels: Tensor, count: int) -> Tensor:
     """A mask that picks `count` images, each class in proportion. It is the same in every run."""
-    # RandomState, unlike the newer generators, is promised to give the same numbers for ever.
-    order = np.random.RandomState(0).permutation(len(labels))
-    shuffled_labels = labels.numpy()[order]
     # Spread each class evenly from 0 to 1. Any cut then takes the same share of every class.
-    position = np.empty(len(labels))
-    for label in np.unique(shuffled_labels):
-        members = order[shuffled_labels == label]
-        position[members] = (np.arange(len(members)) + 0.5) / len(members)
+    position = (_places_in_class(labels) + 0.5) / labels.bincount()[labels].numpy()
     picked = np.zeros(len(labels), dtype=bool)
     picked[np.argsort(position, kind="stable")[:count]] = True
+    _, firsts = np.unique(labels.numpy()[by_position := position.argsort()], return_index=True)
+    # A rare class still gets one image, in place of the last of a common one.
+    for first in by_position[firsts][~picked[by_position[firsts]]]:
+        commonest = (labels == labels[picked].mode().values).numpy()
+        picked[np.where(picked & commonest, position, -1).argmax()], picked[first] = False, True
     return torch.from_numpy(picked)
+
+
+def few_of_each(labels: Tensor, most: int) -> Tensor:
+    """A mask that picks up to `most` images of each class. A larger pick holds each smaller one."""
+    return torch.from_numpy(_places_in_class(labels) < most)
+
+
+def _places_in_class(labels: Tensor) -> np.ndarray:
+    """Each image's place in a fixed shuffle of its class."""
+    # RandomState, unlike the newer generators, is promised to give the same numbers for ever.
+    order = np.random.RandomState(0).permutation(len(labels))
+    shuffled_labels, places = labels.numpy()[order], np.empty(len(labels))
+    for label in np.unique(shuffled_labels):
+        members = order[shuffled_labels == label]
+        places[members] = np.arange(len(members))
+    return places
 
 
 def hold_out_validation(images: Split) -> tuple[Split, Split]:

@@ -3,26 +3,31 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mlharbour.config import Recipe
+from mlharbour.config import Pretrained, Recipe
+from mlharbour.config.augmentation import NO_AUGMENTATION
 from mlharbour.inspection.blame import blaming_model, naming_layers
 from mlharbour.inspection.building import example_images, in_mode, scratch_model
 from mlharbour.inspection.watching import FixedDropout
 from mlharbour.results.probe import Digest, Probe
 
 DIGEST_LENGTH = 4
+BACKBONE_SIDE = 32
 TOLERANCES = {torch.float64: 1e-7, torch.float32: 2e-3}
 
 
 def probe(recipe: Recipe) -> Probe:
     with blaming_model(recipe.model):
         try:
-            return _probe(recipe, torch.float64)  # where rounding is far below any real change
+            return _probe(
+                _smaller(recipe), torch.float64
+            )  # where rounding is far below any real change
         except Exception:  # it names float32 somewhere, or will fail again
             return _probe(recipe, torch.float32)
 
@@ -44,11 +49,20 @@ def init_from_data(model: nn.Module, images: Callable[[], Tensor]) -> list[nn.Mo
     return layers
 
 
+def _smaller(recipe: Recipe) -> Recipe:
+    """In 64 bits a backbone would take many seconds over photos of its own size."""
+    if isinstance(recipe.model, Pretrained) and recipe.facts.is_folder:
+        return replace(recipe, image_size=BACKBONE_SIDE, augmentation=NO_AUGMENTATION)
+    return recipe
+
+
 def _probe(recipe: Recipe, precision: torch.dtype) -> Probe:
     with scratch_model(recipe) as model:
         weights, images = list(model.parameters()), example_images(recipe, 4)
         shapes = repr([(tuple(each.shape), each.requires_grad) for each in weights])
         initial = [each.detach().clone() for each in (*weights, *model.buffers())]
+        if isinstance(recipe.model, Pretrained):  # these are timm's, and are replaced
+            initial = []
         # Only their size, because the signs of eigenvectors are each library's own choice.
         layers = init_from_data(model, images.clone)
         fitted = [weight.norm() for layer in layers for weight in layer.parameters()]

@@ -1,13 +1,13 @@
 """Recipes side by side, each judged against the first: in words, as a table, or as a plot."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
+from statistics import fmean
 from string import ascii_uppercase as letters
 
 from matplotlib.axes import Axes
 
+from mlharbour.common.spreadsheets import csv_bytes
 from mlharbour.common.wording import count, percent, visible
 from mlharbour.results import evidence, scores
 from mlharbour.results.plots import add_curve, new_panels, png
@@ -45,6 +45,12 @@ def comparison(groups: Groups, split: ScoredSplit) -> list[str]:
         lines.append(
             f"     {scores.accuracy_text(runs, split)}, against {train} on its training images"
         )
+        if runs[0].record.config.facts.is_folder:
+            balanced = fmean(run.judged(split).balanced_accuracy for run in scores.learners(runs))
+            lines[-1] += f". Balanced accuracy {percent(balanced)}"
+    if first[0].record.config.facts.is_folder:
+        majority = percent(first[0].scored(split).majority_share)
+        lines.append(f"Always answering with the commonest class would score {majority}.")
     if [len(runs) for runs in groups] == [1, 1]:
         a, b = (runs[0].judged(split).correct for runs in groups)
         lines.append(f"Only A is right on {(a & ~b).sum():,}, and only B on {(b & ~a).sum():,}.")
@@ -76,21 +82,14 @@ def table(groups: Groups, split: ScoredSplit, ending: str) -> bytes:
             ends = (sample.score.value, sample.score.low, sample.score.high)
             figures = [*(f"{each:.4f}" for each in ends), str(len(sample.stalled)), f"{train:.4f}"]
         verdict = "" if letter == "A" else _against_first(first, runs, letter, split)
-        # A spreadsheet would run a cell that starts with =, and Markdown would obey its marks.
-        name = (
-            re.sub(r"^(?=[-=+@])", "'", label)
-            if is_csv
-            else re.sub(r"[][\\|*_`<>&]", r"\\\g<0>", label)
-        )
+        name = label if is_csv else re.sub(r"[][\\|*_`<>&]", r"\\\g<0>", label)  # Markdown's marks
         rows.append(
             [letter, name, str(len(runs)), *figures, str(runs[0].record.parameters), verdict]
         )
     if not is_csv:
         rows.insert(1, ["---", "---", *["--:"] * 4, "---"])
         return "".join(f"| {' | '.join(row)} |\n" for row in rows).encode()
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
+    return csv_bytes(rows)
 
 
 def plot(groups: Groups) -> bytes:

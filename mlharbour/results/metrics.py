@@ -21,6 +21,26 @@ class Predictions:
     def accuracy(self) -> float:
         return float(self.correct.mean())
 
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the classes' recalls. With K classes, any guess scores 1 / K."""
+        images = np.bincount(self.labels)
+        right = np.bincount(self.labels, self.correct)
+        return float(np.mean(right[images > 0] / images[images > 0]))
+
+    @property
+    def majority_share(self) -> float:
+        """The accuracy of always answering with the commonest class."""
+        return float(np.bincount(self.labels).max() / len(self.labels))
+
+    @property
+    def beats_guessing(self) -> bool:
+        """A permutation test: the same answers, dealt out at random, seldom score as well."""
+        luck = np.random.default_rng(0)
+        dealt = (Predictions(self.labels, luck.permutation(self.predicted)) for _ in range(199))
+        ours = self.balanced_accuracy - 1e-12
+        return 1 + sum(each.balanced_accuracy >= ours for each in dealt) <= 0.05 * 200
+
     def confusion_matrix(self, class_count: int) -> NDArray[np.int64]:
         """Row i, column j counts the images of class i that were taken for class j."""
         matrix = np.zeros((class_count, class_count), dtype=np.int64)

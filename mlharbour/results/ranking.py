@@ -23,13 +23,17 @@ def ranking_rows(record: SweepRecord) -> list[list[str]]:
         return _seed_rows(whole)
     keys = ["Change"] if record.is_ablation else list(whole.cell)
     against = "Against unchanged" if record.is_ablation else "Against the best of the rest"
-    rows = [[*keys, "Validation", "Training", against]]
+    is_balanced = any(each.balanced_accuracy is not None for each in record.cells)
+    rows = [[*keys, "Validation", *["Balanced"] * is_balanced, "Training", against]]
     for each in record.ranked():
         settings, rivals = list(each.cell.values()), record.cells
         if record.is_ablation:
             settings, rivals = [cell_label(each.changes_from(whole))], [whole]
         training = "" if each.diverged else percent(each.train_accuracy)
-        rows.append([*settings, each.text, training, _standing(each, rivals)])
+        balanced = "" if each.balanced_accuracy is None else percent(each.balanced_accuracy)
+        rows.append(
+            [*settings, each.text, *[balanced] * is_balanced, training, _standing(each, rivals)]
+        )
     return rows
 
 

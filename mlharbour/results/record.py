@@ -21,6 +21,13 @@ class Epoch(Checked):
     train_accuracy: float
     val_loss: float | None  # None in a run that trains on every image
     val_accuracy: float | None
+    val_balanced_accuracy: float | None = None  # only in a run that balances its classes
+
+    @property
+    def merit(self) -> float:
+        """What picks the best epoch. Plain accuracy would favour one that ignores a rare class."""
+        balanced = self.val_balanced_accuracy
+        return validated(self.val_accuracy) if balanced is None else balanced
 
     def log_line(self, epochs: int) -> str:
         line = (
@@ -40,8 +47,8 @@ def validated(score: float | None) -> float:
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:
-    """The first with the highest validation accuracy."""
-    return max(history, key=lambda epoch: validated(epoch.val_accuracy))
+    """The first with the highest validation score."""
+    return max(history, key=lambda epoch: epoch.merit)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,9 +54,12 @@ class Run:
 
     @property
     def never_learned(self) -> bool:
-        labels = self.predictions["test"].labels
-        commonest = float(np.bincount(labels).max() / len(labels))
-        return never_learned(self.record.train_accuracy, commonest)
+        record, commonest = self.record, self.predictions["test"].majority_share
+        # A model that finds a rare class can be less accurate than one that ignores it.
+        return never_learned(record.train_accuracy, commonest) and not (
+            record.config.balance
+            and not never_learned(record.train_macro_f1, 1 / len(record.classes))
+        )
 
     def text(self, name: str) -> str:
         return (self.folder / name).read_text(encoding="utf-8")

@@ -31,6 +31,8 @@ class Trial(Checked):
     data_hash: str
     history: tuple[Epoch, ...]
     train_accuracy: float
+    train_macro_f1: float | None = None  # these two only for a folder, whose classes can be uneven
+    val_balanced_accuracy: float | None = None
     val_accuracy: float
     val_images: int
     val_correct: str  # one bit for each validation image, in Base64
@@ -43,6 +45,11 @@ class Trial(Checked):
             bool(np.isclose(self.correct.mean(), self.val_accuracy)),
             "a val_accuracy does not agree with the predictions.",
         )
+
+    @property
+    def never_learned(self) -> bool:
+        score = self.train_accuracy if self.train_macro_f1 is None else self.train_macro_f1
+        return never_learned(score, guessing=1 / self.config.facts.class_count)
 
     @property
     def correct(self) -> NDArray[np.float64]:
@@ -79,13 +86,10 @@ class CellResult:
     @cached_property
     def accuracy(self) -> Sample:
         recipe = self.trials[0].config
-        guessing = 1 / recipe.facts.class_count
         return Sample(
             seeds=tuple(trial.seed for trial in self.trials),
             table=np.array([trial.correct for trial in self.trials]),
-            stalled=frozenset(
-                trial.seed for trial in self.trials if never_learned(trial.train_accuracy, guessing)
-            ),
+            stalled=frozenset(trial.seed for trial in self.trials if trial.never_learned),
             chose_the_epoch=recipe.keep == "best"
             and not all(trial.cross_fitted for trial in self.finished),
         )
@@ -98,6 +102,12 @@ class CellResult:
     def train_accuracy(self) -> float:
         figures = [trial.train_accuracy for trial in self.trials]
         return per_seed(self.accuracy.seeds, figures, self.accuracy.stalled).learners().mean
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        scores = [trial.val_balanced_accuracy for trial in self.trials]
+        known = [each for each in scores if each is not None]
+        return float(np.mean(known)) if known == scores else None
 
     @property
     def text(self) -> str:

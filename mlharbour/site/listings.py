@@ -7,6 +7,7 @@ from markupsafe import Markup
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.wording import duration, percent, tflop
 from mlharbour.results import scores
+from mlharbour.results.by_class import shown_split
 from mlharbour.results.comparison import labels_of
 from mlharbour.results.own import own_runs
 from mlharbour.results.record import Provenance, Record
@@ -15,6 +16,7 @@ from mlharbour.results.scores import accuracy_text, validation_text
 from mlharbour.site import markup
 from mlharbour.site.diagrams import run_diagram
 from mlharbour.site.outputs import (
+    class_table,
     confusion_table,
     folded_structure,
     hardware,
@@ -90,8 +92,8 @@ def your_runs(page: Page) -> Markup:
         facts["Folder"] = markup.code(run.folder.relative_to(page.course.root).as_posix())
         content = log_and_plots(page, run, label) + folded_structure(run)
         content += markup.folded("The diagram", run_diagram(page, run)) + _definitions(facts)
-        if record.config.own_data:
-            content += confusion_table(run, "validation")
+        if record.config.facts.is_folder:
+            content += class_table(run, shown_split(run)) + confusion_table(run, "validation")
         sections.append(_section(run, content, label, is_open=number == 0))
     table = markup.table(["Run", "Validation", "Training", "Epochs", "Time"], rows, sortable=True)
     return markup.division("outputs", table, *sections)

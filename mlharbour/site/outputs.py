@@ -7,6 +7,7 @@ from markupsafe import Markup
 from mlharbour.common.wording import count, duration, percent, visible
 from mlharbour.config.checked import require
 from mlharbour.results import run as files
+from mlharbour.results.by_class import against_guessing, class_rows
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, ScoredSplit
 from mlharbour.results.scores import accuracy, learners, mean
@@ -74,6 +75,16 @@ def _how_trained(runs: Sequence[Run], name_the_scale: bool) -> Markup:
         command = markup.code(record.three_seeds_command)
         text += Markup(" The luck of training is unmeasured: {} measures it.").format(command)
     return text
+
+
+def class_scores(page: Page, name: str) -> Markup:
+    return class_table(page.first_run(name), "test")
+
+
+def class_table(run: Run, split: ScoredSplit) -> Markup:
+    heading, *rows = class_rows(run.judged(split), run.record.classes)
+    lines = [f"Seed {run.record.seed}, on the {split} images.", *against_guessing(run, split)]
+    return markup.division("scores", markup.table(heading, rows), markup.note(" ".join(lines)))
 
 
 def confusion_matrix(page: Page, name: str) -> Markup:

@@ -60,6 +60,7 @@ MACROS: tuple[Callable[..., object], ...] = (
     outputs.structure,
     outputs.training,
     outputs.scores,
+    outputs.class_scores,
     outputs.confusion_matrix,
     outputs.weights_link,
     outputs.printed_file,

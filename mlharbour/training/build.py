@@ -1,12 +1,13 @@
 """Put a trainer together from the parts that a recipe names."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from mlharbour.config import Recipe
+from mlharbour.config import Pretrained, Recipe
 from mlharbour.config.schedules import SCHEDULES, with_warm_up
 from mlharbour.data.batches import Batches
 from mlharbour.data.splits import Splits
@@ -22,9 +23,11 @@ from mlharbour.training.callbacks import (
     RateSchedule,
 )
 from mlharbour.training.graph import GraphedStep
+from mlharbour.training.losses import build_loss
 from mlharbour.training.optimizers import build_optimizers
 from mlharbour.training.speedups import Speedups, choose_speedups
 from mlharbour.training.trainer import Data, Trainer, eager_step, evaluate, seeds_for
+from mlharbour.training.transfer import transfer_trainer
 from mlharbour.training.tta import as_scored
 
 IMAGES_TO_INIT_FROM = 2_000
@@ -40,19 +43,28 @@ def build_trainer(
     speedups = speedups or choose_speedups(device, "fp32", ModelFacts(recipe))
     _ = recipe.model.builder  # before seeding, since a file may draw or seed as it loads
     seed_everything(seeds_for(seed, epoch=0)[0])
+    parts = (splits.train, splits.validation, splits.test)
+    data = Data(*(Batches(split, recipe, device, speedups.layout) for split in parts))
+    if isinstance(recipe.model, Pretrained):
+        return transfer_trainer(recipe, data, device, speedups, partial(_assembled, seed=seed))
     model = build_model(recipe).to(device)  # made on the CPU, so every device starts alike
     if speedups.channels_last:
         model.to(memory_format=torch.channels_last)
-    parts = (splits.train, splits.validation, splits.test)
-    data = Data(*(Batches(split, recipe, device, speedups.layout) for split in parts))
     init_from_data(model, lambda: data.train.sample(IMAGES_TO_INIT_FROM))
+    return _assembled(recipe, model, data, speedups, seed=seed)
+
+
+def _assembled(
+    recipe: Recipe, model: nn.Module, data: Data, speedups: Speedups, *, seed: int
+) -> Trainer:
     optimizers = build_optimizers(recipe, model, speedups)
     callbacks = _callbacks(recipe, model, data, optimizers)
-    step = eager_step(
-        model, optimizers, callbacks, bf16=speedups.bf16, label_smoothing=recipe.label_smoothing
-    )
+    loss = build_loss(recipe, data.train.split.labels)
+    step = eager_step(model, optimizers, callbacks, bf16=speedups.bf16, loss_of=loss)
     step = GraphedStep(step) if speedups.graph else step
-    return Trainer(model, data, optimizers, callbacks, seed=seed, step=step)
+    return Trainer(
+        model, data, optimizers, callbacks, seed=seed, step=step, balanced=recipe.balance
+    )
 
 
 def _callbacks(

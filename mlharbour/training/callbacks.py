@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
@@ -20,7 +21,7 @@ class Callback:
     def after_backward(self) -> None:
         """This is part of the step, so under a CUDA graph only its work on the device repeats."""
 
-    def after_epoch(self, validation: Predictions) -> None:
+    def after_epoch(self, epoch: Epoch, validation: Predictions) -> None:
         pass
 
     def stops(self, history: Sequence[Epoch]) -> bool:
@@ -81,14 +82,17 @@ class KeepBest(Callback):
         self.rescore = rescore  # with test-time augmentation, if the finished model will use it
         self.weights: dict[str, Tensor] = {}
         self.best_accuracy = -1.0
-        self.most_right = [-1, -1]  # on the even images, and on the odd
+        self.most_right = [-1.0, -1.0]  # on the even images, and on the odd
         self.cross_fitted: Tensor | None = None
 
-    def after_epoch(self, validation: Predictions) -> None:
-        if validation.accuracy > self.best_accuracy:
-            self.best_accuracy = validation.accuracy
+    def after_epoch(self, epoch: Epoch, validation: Predictions) -> None:
+        if epoch.merit > self.best_accuracy:
+            self.best_accuracy = epoch.merit
             self.weights = copy.deepcopy(self.model.state_dict())  # or training would overwrite it
-        right = [int(validation.correct[half::2].sum()) for half in (0, 1)]
+        worth = validation.correct.astype(float)
+        if epoch.val_balanced_accuracy is not None:
+            worth /= np.bincount(validation.labels)[validation.labels]
+        right = [float(worth[half::2].sum()) for half in (0, 1)]
         if improved := [half for half in (0, 1) if right[half] > self.most_right[half]]:
             answers = torch.tensor((self.rescore() if self.rescore else validation).predicted)
             self.cross_fitted = answers if self.cross_fitted is None else self.cross_fitted

@@ -20,6 +20,7 @@ from mlharbour.results.record import Epoch
 from mlharbour.training.callbacks import Callback
 
 Step = Callable[[Tensor, Tensor], Tensor]  # learns from images and labels, and gives the logits
+Loss = Callable[[Tensor, Tensor], Tensor]  # takes logits and labels
 
 STEPS_BETWEEN_CHECKS = 50
 
@@ -46,12 +47,12 @@ def eager_step(
     callbacks: Sequence[Callback] = (),
     *,
     bf16: bool = False,
-    label_smoothing: float = 0.0,
+    loss_of: Loss = cross_entropy,
 ) -> Step:
     def step(images: Tensor, labels: Tensor) -> Tensor:
         with torch.autocast(images.device.type, torch.bfloat16) if bf16 else nullcontext():
             logits: Tensor = model(images).float()  # weights and the loss stay in 32 bits
-        loss = cross_entropy(logits, labels, label_smoothing=label_smoothing)
+        loss = loss_of(logits, labels)
         for optimizer in optimizers:
             optimizer.zero_grad()
         loss.backward()
@@ -79,9 +80,15 @@ class Trainer:
         *,
         seed: int = 0,
         step: Step | None = None,
+        balanced: bool = False,  # whether epochs are judged by their balanced accuracy
     ) -> None:
         self.model, self.data, self.optimizers, self.callbacks = model, data, optimizers, callbacks
         self.seed, self.step = seed, step or eager_step(model, optimizers, callbacks)
+        self.balanced = balanced
+        # Where frozen layers ran beforehand, `model` is only the rest and `data` is their output.
+        self.whole_model = model
+        self.flops_before = self.flops_skipped = 0  # for each image: once, and in every epoch
+        self.seconds_before = 0.0
 
     def run_epoch(self, number: int, on_progress: Callable[[int], None] = lambda n: None) -> Epoch:
         train = train_one_epoch(self.step, self.start_epoch(number), on_progress)
@@ -96,15 +103,19 @@ class Trainer:
         if not math.isfinite(score.loss):
             last_step = len(self.data.train.sizes)
             raise DivergedError(f"The loss became NaN or infinite after step {last_step}")
-        for callback in self.callbacks:
-            callback.after_epoch(score.predictions)
-        return Epoch(
+        epoch = Epoch(
             epoch=number,
             train_loss=train.loss,
             train_accuracy=train.predictions.accuracy,
             val_loss=score.loss if has_validation else None,
             val_accuracy=score.predictions.accuracy if has_validation else None,
+            val_balanced_accuracy=(
+                score.predictions.balanced_accuracy if has_validation and self.balanced else None
+            ),
         )
+        for callback in self.callbacks:
+            callback.after_epoch(epoch, score.predictions)
+        return epoch
 
     def start_epoch(self, number: int) -> Iterator[Batch]:
         """Switch dropout on and seed it for this epoch, and give the epoch's batches."""

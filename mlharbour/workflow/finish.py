@@ -31,7 +31,7 @@ class Recorder:
     def __init__(self, job: Job, facts: ModelFacts, splits: Splits) -> None:
         self.job, self.facts, self.splits = job, facts, splits
         self.summary, self.steps = facts.summary, facts.steps
-        self.flops_per_epoch = facts.flops_per_image * len(splits.train)
+        self.flops_per_image = facts.flops_per_image
         self.optimizer_flops_per_step = flops_per_step(job.recipe)
 
     def write(self, trainer: Trainer, state: RunState, folder: Path) -> Run:
@@ -46,11 +46,11 @@ class Recorder:
             {
                 files.LOG: log.encode(),
                 files.SUMMARY: self.summary.encode(),
-                files.MODEL: f"{trainer.model}\n".encode(),
+                files.MODEL: f"{trainer.whole_model}\n".encode(),
                 files.LOSS_PLOT: loss_plot(record.history, title),
                 files.ACCURACY_PLOT: accuracy_plot(record.history, title),
                 files.PREDICTIONS: pack_predictions(scored),
-                files.WEIGHTS: self._weights(trainer.model),
+                files.WEIGHTS: self._weights(trainer.whole_model),
             },
         )
 
@@ -72,6 +72,9 @@ class Recorder:
         train, test = _answers(model, trainer.data.train), scored["test"]
         class_count, epochs = len(splits.classes), len(state.history)
         has_tta = recipe.test_looks != "one"
+        flops_per_image = trainer.flops_before + epochs * (
+            self.flops_per_image - trainer.flops_skipped
+        )
         return Record(
             experiment=job.experiment.name,
             scale=job.scale,
@@ -82,7 +85,7 @@ class Recorder:
             numerics_version=NUMERICS_VERSION,
             probe=self.facts.probe,
             code_hash=self.facts.code_hash,
-            trained_answers=trained_answers(model, recipe),
+            trained_answers=trained_answers(trainer.whole_model, recipe),
             steps=self.steps,
             data_hash=splits.hash,
             classes=splits.classes,
@@ -97,7 +100,7 @@ class Recorder:
             test_macro_f1=test.macro_f1(class_count),
             confusion_matrix=test.confusion_matrix(class_count).tolist(),
             train_seconds=round(state.seconds, 2),
-            train_flops=self.flops_per_epoch * epochs,
+            train_flops=flops_per_image * len(splits.train),
             optimizer_flops=self.optimizer_flops_per_step * len(trainer.data.train.sizes) * epochs,
             provenance=state.setups[-1],
             resumed_from=state.setups[:-1],
@@ -116,6 +119,7 @@ class Recorder:
             "model": to_dict(recipe.model),
             "classes": self.splits.classes,
             "input_shape": recipe.facts.shape,
+            "fit": recipe.facts.fit,
             "mean": recipe.facts.mean,
             "std": recipe.facts.std,
             "order": list(tensors),

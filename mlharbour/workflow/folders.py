@@ -55,6 +55,11 @@ def run_folder(out: Path, job: Job, data_hash: str, probe: Probe) -> Path:
     return folder / f"seed-{job.seed}"
 
 
+def is_from_format_1(path: Path) -> bool:
+    """For a seed's folder or checkpoint. Later ones have two hashes in the name above them."""
+    return not re.search(r"-[0-9a-f]{8}-[0-9a-f]{6}$", path.parent.name)
+
+
 def note_probe(folder: Path, probe: Probe) -> None:
     """`folder` is one seed's. Other seeds may be writing the same file at this moment."""
     if not (path := folder.with_name(PROBE)).exists():

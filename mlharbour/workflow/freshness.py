@@ -72,8 +72,9 @@ class Freshness:
     def _changed_underneath(self, record: Record | Trial, recipe: Recipe) -> str | None:
         if change := self._probes.change(record.probe, recipe):
             return f"stale: {change}"
-        if self._with_data and is_present(recipe.dataset):
-            key = (recipe.dataset, recipe.train_images, recipe.hold_out)
+        # A folder's pixels depend on the JPEG library, and its files are checked when it is read.
+        if self._with_data and not recipe.facts.is_folder and is_present(recipe.dataset):
+            key = (recipe.dataset, recipe.train_images, recipe.per_class, recipe.hold_out)
             if key not in self._data_hashes:
                 self._data_hashes[key] = splits_of(recipe).hash
             if record.data_hash != self._data_hashes[key]:

@@ -9,6 +9,7 @@ import json
 from pathlib import Path
 from typing import cast
 
+from mlharbour.common.console import say
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.files import exclusive, write_file
 from mlharbour.common.wording import visible
@@ -27,12 +28,14 @@ def remember(run: Run, model: Model) -> None:
     if not isinstance(model, OwnModel):
         return
     note = _note_of(run)
+    _in_this_process[note] = model.code
     if model.code.address:
-        _in_this_process.pop(note, None)
-        with exclusive(note):
-            write_file(note, json.dumps([model.code.address, str(model.code.folder)]).encode())
-    else:
-        _in_this_process[note] = model.code
+        try:
+            with exclusive(note):
+                write_file(note, json.dumps([model.code.address, str(model.code.folder)]).encode())
+            del _in_this_process[note]
+        except (HarbourError, OSError):
+            say(f"Could not write to {note.parent}, so predict will need --model for this run.")
 
 
 def code_for(run: Run, given: object) -> ModelCode:

@@ -115,6 +115,8 @@ class PoolRunner(Runner):
     def _most_that_gain(self, jobs: list[Job]) -> int:
         if self.device.type != "cpu" or self.cores == 1 or len(jobs) < 2:
             return 1
+        if all(getattr(job.recipe.model, "frozen", "") == "all" for job in jobs):
+            return 1  # nearly all the work is in their features, which one process can share
         flops, memory = 0, 0
         for job in {job.recipe: job for job in jobs}.values():
             splits = self.splits(job)

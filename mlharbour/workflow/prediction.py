@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,13 @@ from mlharbour.common.wording import visible
 from mlharbour.config.own import OwnModel
 from mlharbour.course import Course
 from mlharbour.data.batches import Batches
-from mlharbour.data.folder.dataset import folder_of
-from mlharbour.data.folder.layout import images_in
-from mlharbour.data.foreground import fit_digit, fit_garment
+from mlharbour.data.folder.tree import images_in
+from mlharbour.data.foreground.digits import fit_digit
+from mlharbour.data.foreground.garments import fit_garment
 from mlharbour.data.images import Pixels, fit_photo, image_from, read_image
+from mlharbour.data.loading import folder_for
 from mlharbour.data.splits import Split
+from mlharbour.results.answers import Mistake, Prediction
 from mlharbour.results.run import RECORD, Run
 from mlharbour.training.tta import as_scored
 from mlharbour.workflow.export import export
@@ -29,18 +30,6 @@ PathLike = str | os.PathLike[str]
 Picture = PathLike | Image.Image | np.ndarray | torch.Tensor
 
 FILES_AT_ONCE = 100
-
-
-@dataclass(frozen=True)
-class Prediction:
-    path: Path | None  # None for a picture that was not a file
-    label: str  # the likeliest class
-    probabilities: dict[str, float]  # by class, the likeliest first
-
-
-@dataclass(frozen=True)
-class Mistake(Prediction):
-    truth: str
 
 
 class Classifier:
@@ -83,10 +72,9 @@ class Classifier:
 
     def mistakes(self) -> list[Mistake]:
         """The validation images that it gets wrong, those that it is surest of first."""
-        own_data = self.record.config.own_data
-        if own_data is None:
+        if not self.record.config.facts.is_folder:
             raise HarbourError("Only a run on a folder of your own has files to list.")
-        folder = folder_of(own_data)
+        folder = folder_for(self.record.config)
         split = folder.splits.validation
         answers = self._classify(
             list(zip(folder.paths["validation"], split.images.numpy(), strict=True))
@@ -101,13 +89,13 @@ class Classifier:
     def pixels(self, path: Picture) -> Pixels:
         """The picture as the model sees it: bytes, by channel, height and width."""
         file, facts = _path_of(path), self.record.config.facts
-        image = read_image(file) if file else image_from(path)
+        image = read_image(file, facts.white) if file else image_from(path, facts.white)
         try:
             if facts.shows == "digits":
                 return fit_digit(image)
-            return (
-                fit_garment(image) if facts.shows == "garments" else fit_photo(image, facts.shape)
-            )
+            if facts.shows == "garments":
+                return fit_garment(image)
+            return fit_photo(image, facts.shape, facts.fit)
         except HarbourError as error:
             raise HarbourError(f"{visible(str(file or 'The picture'))} {error}") from None
 

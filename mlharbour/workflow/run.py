@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mlharbour.common.console import say, shown_path
+from mlharbour.common.console import say, say_table, shown_path
 from mlharbour.common.wording import command_line, duration, percent
 from mlharbour.config import Experiment, own_model
 from mlharbour.config.checked import require
-from mlharbour.config.datasets import OwnData
 from mlharbour.config.experiment import THREE_SEEDS, check_seeds, parse_scale
 from mlharbour.config.job import Job
 from mlharbour.config.own import OwnModel
 from mlharbour.course import Course
-from mlharbour.data.folder.dataset import read_folder
+from mlharbour.results.by_class import against_guessing, class_rows, shown_split
 from mlharbour.results.comparison import comparison
 from mlharbour.results.run import Run
 from mlharbour.results.scores import accuracy_text, mean
 from mlharbour.workflow.own_code import remember
+from mlharbour.workflow.own_data import as_it_began, data_and_settings
 from mlharbour.workflow.runner import Runner
 from mlharbour.workflow.setup import Setup
 
@@ -52,16 +52,18 @@ def run_experiments(
     with setup.runner(course) as runner:
         groups = []
         for experiment in experiments:
+            own_data, settings = data_and_settings(experiment, data, image_size, overrides)
             job = Job(
                 experiment=experiment,
                 scale=parse_scale(scale) if scale else runner.default_scale,
                 seed=experiment.seeds[0],
                 quick=quick,
-                overrides=overrides,
-                own_data=_own_data(data, experiment, image_size),
+                overrides=settings,
+                own_data=own_data,
                 model=own,
             )
-            groups.append([replace(job, seed=each) for each in seeds or ()] or [job])
+            group = [replace(job, seed=each) for each in seeds or ()] or [job]
+            groups.append(group if force else [as_it_began(each, runner) for each in group])
         jobs = [job for group in groups for job in group]
         for job in jobs if publish else ():
             job.require_publishable()
@@ -84,8 +86,13 @@ def train_job(runner: Runner, job: Job, *, again: bool) -> Run:
     record = finished.record
     remember(finished, job.recipe.model)
     say(f"{_scores([finished])}, in {duration(record.train_seconds)}")
+    if record.config.facts.is_folder:
+        split = shown_split(finished)
+        say(f"On the {split} images:")
+        say_table(class_rows(finished.judged(split), record.classes))
+        say("\n".join(against_guessing(finished, split)))
     say(f"Saved in {shown_path(finished.folder)}")
-    if record.config.own_data or isinstance(record.config.model, OwnModel):
+    if record.config.facts.is_folder or isinstance(record.config.model, OwnModel):
         words = ["mlharbour", "predict", str(shown_path(finished.folder)), "IMAGE"]
         if getattr(getattr(job.recipe.model, "code", None), "address", True):
             say(f"To use it: {command_line(words)}")
@@ -123,13 +130,3 @@ def _scores(runs: list[Run]) -> str:
             plain = mean(runs, lambda each: each.plain_test_accuracy or 0.0)
             text += f" ({percent(plain)} without test-time augmentation)"
     return text
-
-
-def _own_data(folder: Path | None, experiment: Experiment, size: int | None) -> OwnData | None:
-    side = experiment.image_side(size, has_own_data=folder is not None)
-    if folder is None:
-        return None
-    found = read_folder(folder.expanduser(), side)
-    sizes = ", ".join(f"{len(paths):,} {split}" for split, paths in reversed(found.paths.items()))
-    say(f"{len(found.facts.classes)} classes, with these images: {sizes}")
-    return found.facts

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -109,7 +110,7 @@ class Runner:
     def abandon(self, job: Job) -> None:
         """Forget a run that diverged, so that the next attempt does not start from its weights."""
         with exclusive(folder := self.folder(job)):
-            _checkpoint(folder).unlink(missing_ok=True)
+            checkpoint_of(folder).unlink(missing_ok=True)
 
     def trainer(self, job: Job) -> Trainer:
         if self.device.type == "cpu":
@@ -126,19 +127,20 @@ class Runner:
         folder = self.folder(job)
         if is_finished(folder) and not again:
             return 0
-        if not _checkpoint(folder).exists():
+        if not checkpoint_of(folder).exists():
             return job.recipe.epochs
-        state = restore_checkpoint(_checkpoint(folder), self.trainer(job), job.recipe)
+        state = restore_checkpoint(checkpoint_of(folder), self.trainer(job), job.recipe)
         return job.recipe.epochs - len(state.history)
 
     def _speedups(self, job: Job) -> Speedups:
         return choose_speedups(self.device, self.precision, self.facts(job))
 
     def _train(self, job: Job, folder: Path) -> Run:
-        recipe, checkpoint, trainer = job.recipe, _checkpoint(folder), self.trainer(job)
+        recipe, checkpoint, trainer = job.recipe, checkpoint_of(folder), self.trainer(job)
         recorder = Recorder(job, self.facts(job), self.splits(job))
         state = restore_checkpoint(checkpoint, trainer, recipe)
         done = len(state.history)
+        state = state if done else replace(state, seconds=trainer.seconds_before)
         resuming = f", resuming after epoch {done}" if done else ""
         say(f"Training {job.label} on {self.device}{resuming}")
 
@@ -171,7 +173,7 @@ class Runner:
         return run
 
     def _close(self, job: Job, folder: Path) -> None:
-        _checkpoint(folder).unlink(missing_ok=True)
+        checkpoint_of(folder).unlink(missing_ok=True)
         if not job.in_sweep:
             (self.out / LAST_FINISHED).touch()
 
@@ -182,7 +184,7 @@ class Runner:
 
 
 def is_finished(folder: Path) -> bool:
-    return folder.exists() and not _checkpoint(folder).exists()
+    return folder.exists() and not checkpoint_of(folder).exists()
 
 
 @contextmanager
@@ -206,7 +208,7 @@ def _explaining_divergence(job: Job, epoch: int) -> Iterator[None]:
         ) from None
 
 
-def _checkpoint(folder: Path) -> Path:
+def checkpoint_of(folder: Path) -> Path:
     return folder.with_suffix(".checkpoint")
 
 

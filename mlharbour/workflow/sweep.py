@@ -17,6 +17,7 @@ from mlharbour.config import Experiment, Sweep
 from mlharbour.config.checked import require
 from mlharbour.config.experiment import THREE_SEEDS, parse_scale
 from mlharbour.config.job import Job
+from mlharbour.config.overrides import parse_overrides
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.config.sweep import Cell
 from mlharbour.course import Course
@@ -27,6 +28,7 @@ from mlharbour.results.sweep_plot import sweep_plot
 from mlharbour.results.sweeps import SweepRecord, Trial, pack_correct
 from mlharbour.training.trainer import DivergedError
 from mlharbour.workflow.own_code import remember
+from mlharbour.workflow.own_data import data_and_settings
 from mlharbour.workflow.runner import Runner
 from mlharbour.workflow.setup import Setup
 
@@ -48,6 +50,8 @@ def run_sweep(
     model: object = None,
     seeds: Sequence[int] | None = None,
     scale: str | None = None,
+    data: Path | None = None,
+    image_size: int | None = None,
     quick: bool = False,
     publish: bool = False,
     force: bool = False,
@@ -61,7 +65,8 @@ def run_sweep(
     with setup.runner(course) as runner:
         if sweep := declared:
             require(
-                not (grid or seeds or settings or scale or quick or model is not None),
+                not (grid or seeds or settings or scale or quick or data or image_size)
+                and model is None,
                 f"The sweep {what} is fixed by its lesson. To try other settings, sweep its "
                 f"experiment: mlharbour sweep {sweep.experiment.name} --grid ...",
             )
@@ -71,15 +76,19 @@ def run_sweep(
                 bool(grid or seeds), "Say what to try, as in --grid lr=0.001,0.01 or --seeds 0,1,2."
             )
             experiment = course.experiment(what) if isinstance(what, str) else what
+            own_data, fixed = data_and_settings(
+                experiment, data, image_size, parse_overrides(settings)
+            )
             sweep = Sweep(
                 name=experiment.name,
                 experiment=experiment,
                 grid=tuple(grid),
-                settings=tuple(settings),
+                settings=tuple(map("=".join, fixed.items())),
                 seeds=THREE_SEEDS if seeds is None else seeds,
                 scale=parse_scale(scale) if scale else runner.default_scale,
                 quick=quick,
                 model=model,
+                own_data=own_data,
             )
         result = train_sweep(sweep, runner, again=lambda job: force)
     if publish:
@@ -140,10 +149,13 @@ def _trial(cell: Cell, job: Job, run: Run | None, runner: Runner) -> Trial:
             provenance=runner.setup(job),
         )
     record, answers = run.record, run.judged("validation")
+    is_uneven = job.recipe.facts.is_folder
     return trial(
         data_hash=record.data_hash,
         history=record.history,
         train_accuracy=record.train_accuracy,
+        train_macro_f1=record.train_macro_f1 if is_uneven else None,
+        val_balanced_accuracy=answers.balanced_accuracy if is_uneven else None,
         val_accuracy=answers.accuracy,
         val_images=record.images["validation"],
         val_correct=pack_correct(answers.correct),

@@ -1,5 +1,6 @@
 """`--data FOLDER`, and the same from Python."""
 
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -134,7 +135,7 @@ FAULTS = {
     r"class rare has 2 different pictures": lambda root: add_photos(root / "rare", count=2),
     r"0\.png is in no class": lambda root: add_photos(root, count=1),
     r"photos is not a folder": shutil.rmtree,
-    r"no train folder": lambda root: nested(root, "test"),
+    r"no train folder": lambda root: (nested(root, "test"), add_photos(root / "val" / "red")),
     r"extra lies beside train": lambda root: (nested(root), add_photos(root / "extra")),
     r"pink is not among those": lambda root: (nested(root), add_photos(root / "test" / "pink")),
 }
@@ -178,20 +179,50 @@ def test_runs_are_not_kept_among_the_classes(course, cli, photos):
     assert not (photos / "runs").exists()
 
 
-def test_copies_across_the_users_splits_are_reported(photos, capsys):
+def test_copies_across_the_users_splits_are_reported(photos):
     nested(photos)
     add_photos(photos / "test" / "red")
     Image.open(photos / "train" / "red" / "5.png").save(photos / "test" / "red" / "leak.jpg")
     assert sizes(photos)["test"] == 13
-    warning = capsys.readouterr().err.partition("copies of 1 picture")[2]
+    warning = "".join(read_folder(photos, 32).notes).partition("copies of 1 picture")[2]
     assert str(Path("train/red/5.png")) in warning
     assert str(Path("test/red/leak.jpg")) in warning
+
+
+@pytest.mark.parametrize("fault", ["read-only", "full"])
+def test_a_cache_that_cannot_be_written_stops_nothing(
+    course, cli, photos, data_folder, monkeypatch, fault
+):
+    def fill_the_disk(file, **arrays):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    if fault == "full":
+        monkeypatch.setattr(np, "savez", fill_the_disk)
+    else:
+        data_folder.write_text("Nothing can be made below a file, even by root.")
+    output = cli("run", "tiny", "--data", photos, "--model", "torchvision.models:resnet18").output
+    assert "The next run will be slower" in output
+    assert "Saved in" in output
+    assert not list(data_folder.glob("folders/*"))
+
+
+def test_a_sweep_takes_a_folder_and_its_image_size(course, cli, photos):
+    command = ("sweep", "tiny", "--data", photos, "--grid", "image_size=16,24", "--seeds", "0")
+    output = cli(*command).output
+    assert "Balanced" in output
+    assert cli(*command).output.count("already trained") == 2
+    result = mlharbour.sweep("tiny", {"image_size": [16, 24]}, data=photos, seeds=[0])
+    assert [trial.config.facts.shape for trial in result.record.trials] == [
+        (3, 16, 16),
+        (3, 24, 24),
+    ]
 
 
 def test_only_a_changed_file_is_decoded_again(photos, monkeypatch, data_folder):
     before, path = read_folder(photos, 32), photos / "red" / "0.bmp"
     opened, read = [], decoding.read_image
-    monkeypatch.setattr(decoding, "read_image", lambda path: opened.append(path) or read(path))
+    monkeypatch.setattr(decoding, "read_image", lambda path, _: opened.append(path) or read(path))
     assert read_folder(photos, 32).facts == before.facts
     hashes = set()
     for colour in ("white", "black"):  # the same name, size and date, with other pixels

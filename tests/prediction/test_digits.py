@@ -7,7 +7,8 @@ from PIL import Image, ImageDraw, ImageOps
 import mlharbour
 from mlharbour.common.errors import HarbourError
 from mlharbour.data.download import is_present
-from mlharbour.data.foreground import fit_digit, fit_garment
+from mlharbour.data.foreground.digits import fit_digit
+from mlharbour.data.foreground.garments import fit_garment
 from mlharbour.data.images import fit_photo
 from mlharbour.data.loading import load_splits
 from mlharbour.results.run import read_run
@@ -50,7 +51,22 @@ def photographed(digit, shadow=False):
     )
 
 
+def on_a_form(digit, *lines, ink="navy", turn=0):
+    image = drawn(digit, "white", ink, (300, 360), (90, 80))
+    for line in lines:
+        ImageDraw.Draw(image).line(line, "black", 4)
+    return image.rotate(turn, Image.Resampling.BILINEAR, fillcolor="white")
+
+
+BOX = [(15, 15), (285, 15), (285, 345), (15, 345), (15, 15)]
 WAYS = {
+    "beside a line.png": lambda digit: on_a_form(digit, [(290, 0), (290, 360)]),
+    "pencil in a box.png": lambda digit: on_a_form(digit, BOX, ink="grey"),
+    "slanted box.jpg": lambda digit: on_a_form(digit, BOX, turn=1.5),
+    "ruled paper.png": lambda digit: on_a_form(
+        digit, *([(0, y), (300, y)] for y in (40, 240, 330))
+    ),
+    "thin and cropped.png": lambda digit: drawn(digit, "white", "black", (128, 200), (4, 4), pen=5),
     "dark on light.png": lambda digit: drawn(digit, "white", "black"),
     "light on dark.png": lambda digit: drawn(digit, "black", "white"),
     "chalk.jpg": lambda digit: drawn(digit, (30, 80, 50), (220, 220, 200)),
@@ -106,11 +122,28 @@ def test_a_test_set_passes_through_unchanged(need, tmp_path, name, fit):
     assert [each.label for each in model.predict(tmp_path)] == [model.classes[n] for n in recorded]
 
 
-def test_a_garment_on_a_white_page_is_read_like_the_datasets_own(tmp_path):
+def scenery(name):
+    """What is behind the garment and how it is lit, each from 0 to 1."""
+    y, x = np.mgrid[-1:1:300j, -1:1:400j]
+    plain, grain = np.ones_like(x), np.random.default_rng(0).normal(0, 0.03, x.shape)
+    crumb = plain.copy()
+    crumb[20:30, 370:380] = 0.1
+    return {
+        "white": (plain, plain),
+        "dark corners": (0.9 * plain, 1 - 0.35 * (x**2 + y**2) / 2),
+        "lit from one side": (0.9 * plain, 0.8 + 0.2 * x),
+        "carpet": (0.8 + grain + 0.03 * np.sin(40 * y), 0.9 + 0.1 * y),
+        "crumb": (crumb, plain),
+    }[name]
+
+
+@pytest.mark.parametrize("scene", ["white", "dark corners", "lit from one side", "carpet", "crumb"])
+def test_a_photographed_garment_is_read_like_the_datasets_own(scene):
     model, test = mlharbour.load("fashion-resnet14"), load_splits("sample").test
-    for number, pixels in enumerate(test.images[:100, 0].numpy()):
-        page = Image.new("RGB", (400, 300), "white")
-        page.paste(ImageOps.invert(Image.fromarray(pixels)).resize((200, 200)), (30, 60))
-        page.save(tmp_path / f"{number:03}.jpg")
-    labels = [model.classes.index(each.label) for each in model.predict(tmp_path)]
+    (behind, light), photos = scenery(scene), []
+    for pixels in test.images[:100, 0].numpy():
+        cloth = np.zeros(behind.shape)
+        cloth[60:260, 30:230] = np.array(Image.fromarray(pixels).resize((200, 200))) / 255
+        photos.append((behind * (1 - 0.85 * cloth) * light).clip(0, 1))
+    labels = [model.classes.index(each.label) for each in model.predict(photos)]
     assert (test.labels[:100].numpy() == labels).mean() > 0.8

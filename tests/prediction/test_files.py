@@ -1,5 +1,6 @@
 """However a picture was saved, it gets the answer of a clean copy."""
 
+import csv
 import json
 import struct
 import zlib
@@ -50,6 +51,7 @@ COLOUR = {
         f"cat.{ending}": lambda image, path: image.save(path)
         for ending in ("jpg", "JPEG", "png", "webp", "tif", "TIFF", "bmp", "gif", "HEIC", "avif")
     },
+    **{f"cat.{ending}": lambda image, path: image.save(path) for ending in ("ppm", "tga", "jp2")},
     "mon chat à l'été [1].PNG": lambda image, path: image.save(path),
     "a png really.jpg": lambda image, path: image.save(path, "png"),
     "no ending": lambda image, path: image.save(path, "jpeg"),
@@ -128,13 +130,15 @@ def test_bad_files_are_named_and_the_rest_are_answered(real_course, cat, cli, tm
     for name, content, cause in [
         ("text.jpg", b"hello", "not an image"),
         ("empty.png", b"", "not an image"),
+        ("program.jpg", b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not an image"),
         ("big.png", png_of_size(16_000), f"{PIXEL_LIMIT:,} pixels"),
         ("bigger.png", png_of_size(100_000), f"{PIXEL_LIMIT:,} pixels"),
     ]:
         (tmp_path / name).write_bytes(content)
         causes[name] = cause
-    for name in ("good.jpg", "._good.jpg", "Thumbs.db", "notes.txt"):
+    for name in ("good.jpg", "._good.jpg", "Thumbs.db"):
         cat.save(tmp_path / name, "jpeg")
+    (tmp_path / "notes.txt").write_text("BMW and P1 are words, and not signatures")
 
     outcome = cli("predict", real_course.root / RUN, tmp_path, tmp_path / "gone.png", fails=True)
     errors = [line for line in outcome.output.splitlines() if line.startswith("Error")]
@@ -155,6 +159,31 @@ def test_json_is_all_that_goes_down_the_pipe(cat, capsys, tmp_path):
     assert (answer["path"], answer["label"]) == (str(path), "cat")
     assert len(answer["probabilities"]) == 10
     assert sum(answer["probabilities"].values()) == pytest.approx(1)
+
+
+def test_a_table_of_answers_keeps_names_as_text(course, cli, cat):
+    names = ["=1+1", "007", 'é, "quoted"\nand long']
+    for number, name in enumerate(names):
+        (course / "set" / name).mkdir(parents=True)
+        for turn in range(4):
+            cat.rotate(30 * number + 90 * turn).save(course / "set" / name / f"{turn}.png")
+    model = mlharbour.train("tiny", data="set", out="runs")
+    for name in ("@a.png", "b.png"):
+        cat.save(name)
+    for _ in ("new", "over its own table"):
+        cli("predict", model.folder, "@a.png", "b.png", "--csv", "answers.csv")
+    with (course / "answers.csv").open(encoding="utf-8-sig", newline="") as file:
+        first, second = csv.DictReader(file)
+    (answer,) = model.predict("b.png")
+    assert (first["path"], second["path"]) == ("'@a.png", "b.png")
+    assert second["prediction"] == ("'" if answer.label in names[:2] else "") + answer.label
+    for name in names:
+        assert float(second[f"P({name})"]) == pytest.approx(answer.probabilities[name], abs=1e-5)
+
+    (course / "labels.csv").write_text("file,label")
+    for table, cause in [("labels.csv", "other than predictions"), ("@a.png", "must end in .csv")]:
+        assert cause in cli("predict", model.folder, "b.png", "--csv", table, fails=True).error
+    assert (course / "labels.csv").read_text() == "file,label"
 
 
 def test_a_name_means_published_weights_or_else_ones_own_run(course, cli, cat):

@@ -14,6 +14,7 @@ from mlharbour.config.schedules import SCHEDULES, with_warm_up
 from mlharbour.data.loading import splits_of
 from mlharbour.results.metrics import Predictions
 from mlharbour.results.own import own_folders
+from mlharbour.results.record import Epoch
 from mlharbour.results.run import read_run
 from mlharbour.training.build import build_trainer
 from mlharbour.training.callbacks import KeepBest
@@ -133,7 +134,9 @@ def test_the_best_of_many_epochs_is_not_flattered():
     for _ in range(100):
         keeper = KeepBest(torch.nn.Identity())
         for _ in range(100):
-            keeper.after_epoch(Predictions(labels, random.integers(2, size=20)))
+            answers = Predictions(labels, random.integers(2, size=20))
+            scores = {"val_loss": 1.0, "val_accuracy": answers.accuracy}
+            keeper.after_epoch(Epoch(epoch=1, train_loss=1, train_accuracy=1, **scores), answers)
         best.append(keeper.best_accuracy)
         fair.append(keeper.cross_fitted.float().mean())
     assert np.mean(best) > 0.75

@@ -1,1 +1,1 @@
-"""A folder of images, with one subfolder a class, as a dataset."""
+"""A folder of images as a dataset."""

@@ -2,20 +2,22 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from mlharbour.data.images import Pixels
 
+SIDE = 16  # at which they are compared
 ALIKE = 0.1  # copies differ by less than this share of the contrast within the picture
 UNNOTICED = 8  # a difference in one pixel, in levels of 255
 NEIGHBOURS = 6
 SKETCH_DISTANCE = 4.0  # in levels of 255: compression hardly moves the mean of a large patch
 
 
-def picture_numbers(thumbnails: Pixels) -> NDArray[np.intp]:
-    """One number for each image, which its copies share. It depends on the pixels, not on names."""
+def copies_among(thumbnails: Pixels) -> NDArray[np.intp]:
+    """A row for each pair of copies. It goes by the pixels, and not by names."""
+    if (shrink := thumbnails.shape[-1] // SIDE) > 1:
+        blocks = thumbnails.reshape(-1, 3, SIDE, shrink, SIDE, shrink)
+        thumbnails = (blocks.sum(axis=(3, 5), dtype=np.uint16) // shrink**2).astype(np.uint8)
     rows = np.ascontiguousarray(thumbnails).reshape(len(thumbnails), -1)
     _, firsts, places = np.unique(
         rows.view(f"V{rows.shape[1]}")[:, 0], return_index=True, return_inverse=True
@@ -32,10 +34,8 @@ def picture_numbers(thumbnails: Pixels) -> NDArray[np.intp]:
         for other in others
         if other not in (one, total) and _are_alike(distinct[one], distinct[other])
     ]
-    ones, others = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-    links = coo_array((np.ones(len(pairs)), (ones, others)), shape=(total, total))
-    numbers: NDArray[np.intp] = connected_components(links, directed=False)[1]
-    return numbers[places]
+    identical = np.stack([np.arange(len(rows)), firsts[places]], axis=1)
+    return np.concatenate([identical, firsts[np.array(pairs, dtype=np.intp).reshape(-1, 2)]])
 
 
 def _are_alike(one: Pixels, other: Pixels) -> bool:

@@ -1,65 +1,93 @@
 """Decode a folder's images once, and again only those that have changed."""
 
 import hashlib
-import io
 import os
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import NamedTuple
 
 import numpy as np
-from rich.progress import track
+import torch
 
-from mlharbour.common.console import console, say
+from mlharbour.common.console import say, showing_progress
 from mlharbour.common.errors import HarbourError
-from mlharbour.common.files import exclusive, write_file
 from mlharbour.common.wording import count
-from mlharbour.data.images import Pixels, fit_photo, read_image
-from mlharbour.data.sources import data_folder
+from mlharbour.config.datasets import Fit
+from mlharbour.data import cache
+from mlharbour.data.images import Pixels, fit_photo, flattened, read_image, white_for
 
-THUMBNAIL = (3, 16, 16)  # for finding copies, and the same whatever size a model takes
+# For finding copies, and the same whatever size a model takes.
+THUMBNAIL_SIDES: dict[Fit, int] = {"whole": 32, "middle": 16}
 FAULTS_NAMED = 10
-_VERSION = 1  # rises when a file would be decoded differently
+FILES_A_TASK = 50
+_VERSION = 2  # rises when a file would be decoded differently
 
 
-def decode(root: Path, paths: Sequence[Path], side: int) -> tuple[Pixels, Pixels]:
-    """Each image in colour at this size, and its thumbnail."""
-    name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    cache = data_folder() / "folders" / f"{name}-{side}-v{_VERSION}.npz"
-    stamps = np.array([_stamp(root, path) for path in paths])
-    images = np.zeros((len(paths), 3, side, side), dtype=np.uint8)
-    thumbnails = np.zeros((len(paths), *THUMBNAIL), dtype=np.uint8)
-    is_done = _fill_from(cache, stamps, images, thumbnails)
-    if is_done.all():
-        return images, thumbnails
+class Decoded(NamedTuple):
+    images: Pixels  # in colour
+    thumbnails: Pixels
+    white: float | None  # for images of over 8 bits: the level that became white
 
-    waiting, faults = np.flatnonzero(~is_done).tolist(), []
-    try:
-        for index in _showing_progress(waiting):
+
+def decode(root: Path, paths: Sequence[Path], side: int, fit: Fit) -> Decoded:
+    arrays, white = _decode(root, paths, side, fit, None), None
+    # A 16-bit file seldom uses all 16. One scale for the whole folder keeps dark images darker.
+    if fit == "whole" and (peak := float(arrays["peaks"].max())):
+        arrays = _decode(root, paths, side, fit, white := white_for(peak))
+    return Decoded(arrays["images"], arrays["thumbnails"], white)
+
+
+def _decode(
+    root: Path, paths: Sequence[Path], side: int, fit: Fit, white: float | None
+) -> dict[str, np.ndarray]:
+    settings = ascii((fit, white, _VERSION)).encode()
+    name = (
+        f"folders/{hashlib.sha256(os.fsencode(root.resolve()) + settings).hexdigest()[:16]}-{side}"
+    )
+    stamps, small = np.array([_stamp(root, path) for path in paths]), THUMBNAIL_SIDES[fit]
+    saved = cache.recall(name)
+    if np.array_equal(saved.get("stamps", ()), stamps):
+        return saved
+    arrays: dict[str, np.ndarray] = {
+        "images": np.zeros((len(paths), 3, side, side), dtype=np.uint8),
+        "thumbnails": np.zeros((len(paths), 3, small, small), dtype=np.uint8),
+        "peaks": np.zeros(len(paths)),
+    }
+    is_done, faults = _take_from(saved, stamps, arrays), {}
+    del saved
+
+    def decode_some(indices: np.ndarray) -> None:
+        for index in indices:
             try:
-                image = read_image(paths[index])
+                image = read_image(paths[index], white)
             except HarbourError as error:
-                faults.append(str(error))
+                faults[index] = str(error)
                 continue
-            images[index] = fit_photo(image, (3, side, side))
-            thumbnails[index] = fit_photo(image, THUMBNAIL)
+            arrays["peaks"][index], image = image.info.get("peak", 0), flattened(image, fit)
+            arrays["images"][index] = fit_photo(image, (3, side, side), fit)
+            arrays["thumbnails"][index] = fit_photo(image, (3, small, small), fit)
             is_done[index] = True
-    finally:  # after a bad file or Ctrl-C, too, so that the work so far is not lost
-        _save(cache, np.where(is_done, stamps, ""), images, thumbnails)
+
+    waiting = np.flatnonzero(~is_done)
+    tasks = np.split(waiting, range(FILES_A_TASK, len(waiting), FILES_A_TASK))
+    say(f"Decoding {count(len(waiting), 'image')}")
+    # Pillow lets other threads run while it works. They share one list of warning filters.
+    with warnings.catch_warnings(action="ignore"):
+        threads = ThreadPoolExecutor(torch.get_num_threads())
+        try:
+            for _ in showing_progress(threads.map(decode_some, tasks), len(tasks)):
+                pass
+        finally:  # after a bad file or Ctrl-C, too, so that the work so far is not lost
+            threads.shutdown(cancel_futures=True)
+            cache.keep(name, arrays | {"stamps": np.where(is_done, stamps, "")})
     if faults:
         more = [f"and {len(faults) - FAULTS_NAMED:,} more"] if len(faults) > FAULTS_NAMED else []
         heading = f"{count(len(faults), 'image')} cannot be read. Replace or remove:"
-        raise HarbourError("\n  ".join([heading, *faults[:FAULTS_NAMED], *more]))
-    return images, thumbnails
-
-
-def _showing_progress(waiting: list[int]) -> Iterator[int]:
-    say(f"Decoding {count(len(waiting), 'image')}")
-    bar = track(waiting, "", console=console, transient=True, disable=not console.is_terminal)
-    for done, index in enumerate(bar):
-        if done and done % 2_000 == 0 and not console.is_terminal:  # a log file gets no bar
-            say(f"  {done:,} done")
-        yield index
+        named = [faults[index] for index in sorted(faults)[:FAULTS_NAMED]]
+        raise HarbourError("\n  ".join([heading, *named, *more]))
+    return arrays
 
 
 def _stamp(root: Path, path: Path) -> str:
@@ -69,20 +97,14 @@ def _stamp(root: Path, path: Path) -> str:
     return hashlib.sha256(ascii(stamp).encode()).hexdigest()[:20]
 
 
-def _fill_from(cache: Path, stamps: np.ndarray, images: Pixels, thumbnails: Pixels) -> np.ndarray:
+def _take_from(
+    saved: dict[str, np.ndarray], stamps: np.ndarray, arrays: dict[str, np.ndarray]
+) -> np.ndarray:
+    """Fill in the files that have not changed, and give a mask of them."""
     is_done = np.zeros(len(stamps), dtype=bool)
-    try:
-        with cache.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-            _, here, there = np.intersect1d(stamps, saved["stamps"], return_indices=True)
-            images[here], thumbnails[here] = saved["images"][there], saved["thumbnails"][there]
-    except (FileNotFoundError, BadZipFile, EOFError, ValueError, KeyError):
-        return is_done  # it only saves time, so start again
-    is_done[here] = True
+    if saved:
+        _, here, there = np.intersect1d(stamps, saved["stamps"], return_indices=True)
+        for name, array in arrays.items():
+            array[here] = saved[name][there]
+        is_done[here] = True
     return is_done
-
-
-def _save(cache: Path, stamps: np.ndarray, images: Pixels, thumbnails: Pixels) -> None:
-    buffer = io.BytesIO()
-    np.savez(buffer, stamps=stamps, images=images, thumbnails=thumbnails)
-    with exclusive(cache):
-        write_file(cache, buffer.getvalue())

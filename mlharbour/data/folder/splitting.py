@@ -4,64 +4,123 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mlharbour.common.console import note
-from mlharbour.common.wording import count, visible
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from mlharbour.common.wording import count, listed, visible
 from mlharbour.config.checked import require
-from mlharbour.data.folder.copies import picture_numbers
-from mlharbour.data.folder.layout import Entry, SplitName
+from mlharbour.config.datasets import Fit
+from mlharbour.data.folder.copies import copies_among
+from mlharbour.data.folder.names import Entry, SplitName
+from mlharbour.data.folder.scenes import Pairs, same_scene
+from mlharbour.data.folder.tree import shown
 from mlharbour.data.images import Pixels
 
 HELD_OUT = 0.15  # of each class, for each split that we make
-COPIES_NAMED = 5
+GROUPS_NAMED = 5
+
+Group = list[int]  # images that must stay together
 
 
-def split_up(entries: Sequence[Entry], thumbnails: Pixels) -> dict[SplitName, list[int]]:
+def split_up(
+    entries: Sequence[Entry], thumbnails: Pixels, fit: Fit, notes: list[str]
+) -> dict[SplitName, list[int]]:
     """The entries of each split, in an order that renaming files does not change."""
     digests = [hashlib.sha256(thumbnail.tobytes()).digest() for thumbnail in thumbnails]
     order = sorted(range(len(entries)), key=lambda index: (digests[index], entries[index].label))
-    pictures: dict[int, list[int]] = defaultdict(list)
-    numbers = picture_numbers(thumbnails)
-    for index in order:
-        pictures[numbers[index]].append(index)
-    _report(entries, list(pictures.values()), "split", "in more than one of your splits")
-    _report(entries, list(pictures.values()), "label", "in more than one class")
+    links = copies_among(thumbnails)
+    if fit == "whole":  # a run that saw the middle was split by copies alone, and must stay so
+        links = np.concatenate([links, *_scenes(entries, thumbnails, notes)])
+    groups = _groups(links, order)
+    notes += _report(entries, groups, "split", "in more than one of your splits")
+    notes += _report(entries, groups, "label", "in more than one class")
 
     places = [entry.split for entry in entries]
     names: list[SplitName] = ["test", "validation"]
     if missing := [name for name in names if name not in places]:
-        for label, own in _training_pictures(entries, list(pictures.values())).items():
+        for label, own in _free_to_move(entries, groups).items():
             require(
                 len(own) > len(missing),
                 f"The class {visible(label)} has {count(len(own), 'different picture')}, too few "
                 f"to split. It needs at least {len(missing) + 1}, and copies count as one.",
             )
-            most = max(1, HELD_OUT * sum(map(len, own)))
-            own.sort(key=lambda copies: len(copies) > most)  # these would swamp a small split
-            size = max(1, round(HELD_OUT * len(own)))
-            for number, name in enumerate(missing):
-                for copies in own[number * size : (number + 1) * size]:
-                    for index in copies:
-                        places[index] = name
+            for name, group in _held_out(own, missing, by_images=fit == "whole"):
+                for index in group:
+                    places[index] = name
+        if together := [group for group in groups if len(group) > 1]:
+            notes.append(
+                f"Kept copies and shots of one scene in one split: "
+                f"{sum(map(len, together)):,} images, in {count(len(together), 'group')}."
+            )
     names.append("train")
     return {name: [index for index in order if places[index] == name] for name in names}
 
 
-def _training_pictures(
-    entries: Sequence[Entry], pictures: list[list[int]]
-) -> dict[str, list[list[int]]]:
-    """For each class, the pictures that are free to move, each with all of its copies."""
-    classes: dict[str, list[list[int]]] = {entry.label: [] for entry in entries}
-    for copies in pictures:
-        if all(entries[index].split == "train" for index in copies):
-            classes[entries[copies[0]].label].append(copies)
+def _scenes(entries: Sequence[Entry], thumbnails: Pixels, notes: list[str]) -> list[Pairs]:
+    """Within each class, because only a shot with the same label can give the answer away."""
+    members: dict[str, list[int]] = defaultdict(list)
+    for index in sorted(range(len(entries)), key=lambda index: entries[index].path.name):
+        members[entries[index].label].append(index)
+    links, all_alike = [], []
+    for label, indices in sorted(members.items()):
+        pairs = same_scene(thumbnails[indices])
+        sizes = [len(group) for group in _groups(pairs, range(len(indices)))]
+        # A letter, or a part before a fixed camera, is all one scene. No split could respect that.
+        if len(pairs) and (len(sizes) < 3 or max(sizes) > (1 - 2 * HELD_OUT) * len(indices)):
+            all_alike.append(visible(label))
+        else:
+            links.append(np.array(indices)[pairs])
+    if all_alike:
+        notes.append(
+            f"Warning: most pictures of {listed(all_alike)} look like one scene, so every split "
+            "has some of it. If they show one object, the score says nothing of another."
+        )
+    return links
+
+
+def _groups(links: Pairs, order: Sequence[int]) -> list[Group]:
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(order),) * 2)
+    numbers = connected_components(graph, directed=False)[1]
+    groups: dict[int, Group] = defaultdict(list)
+    for index in order:
+        groups[numbers[index]].append(index)
+    return list(groups.values())
+
+
+def _free_to_move(entries: Sequence[Entry], groups: list[Group]) -> dict[str, list[Group]]:
+    """By class: the groups that lie wholly in the training split."""
+    classes: dict[str, list[Group]] = {entry.label: [] for entry in entries}
+    for group in groups:
+        if all(entries[index].split == "train" for index in group):
+            classes[entries[group[0]].label].append(group)
     return classes
 
 
-def _report(entries: Sequence[Entry], pictures: list[list[int]], field: str, where: str) -> None:
-    spread = [{getattr(entries[i], field): entries[i].path for i in each} for each in pictures]
-    if found := [paths for paths in spread if len(paths) > 1]:
-        note(f"Warning: there are copies of {count(len(found), 'picture')} {where}:")
-        for paths in found[:COPIES_NAMED]:
-            note("  " + " and ".join(visible(str(path)) for path in paths.values()))
-        if len(found) > COPIES_NAMED:
-            note(f"  and {len(found) - COPIES_NAMED:,} more")
+def _held_out(
+    groups: list[Group], names: list[SplitName], *, by_images: bool
+) -> list[tuple[SplitName, Group]]:
+    """Fill each split until it is nearest to its share, and leave a group for each that follows."""
+    most = max(1, HELD_OUT * sum(map(len, groups)))
+    waiting = sorted(groups, key=lambda group: len(group) > most)  # these would swamp a small split
+    sizes = [len(group) if by_images else 1 for group in waiting]
+    wanted = round(HELD_OUT * sum(sizes))
+    taken: list[tuple[SplitName, Group]] = []
+    for number, name in enumerate(names):
+        filled = 0
+        while len(taken) < len(waiting) - len(names) + number:
+            size = sizes[len(taken)]
+            if filled and filled + size / 2 > wanted:
+                break
+            taken.append((name, waiting[len(taken)]))
+            filled += size
+    return taken
+
+
+def _report(entries: Sequence[Entry], groups: list[Group], field: str, where: str) -> list[str]:
+    spread = [{getattr(entries[i], field): entries[i].path for i in each} for each in groups]
+    if not (found := [paths for paths in spread if len(paths) > 1]):
+        return []
+    lines = [f"Warning: there are copies or near copies of {count(len(found), 'picture')} {where}:"]
+    lines += ["  " + " and ".join(map(shown, paths.values())) for paths in found[:GROUPS_NAMED]]
+    return lines + [f"  and {len(found) - GROUPS_NAMED:,} more"] * (len(found) > GROUPS_NAMED)

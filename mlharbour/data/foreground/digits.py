@@ -1,62 +1,34 @@
-"""MNIST and Fashion-MNIST show one thing, light on black and centred. Make any picture so."""
+"""Find a written digit, and draw it as MNIST would."""
 
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy import ndimage
 
 from mlharbour.config.checked import require
-from mlharbour.data.images import WORKING_SIDE, Pixels, on_background
+from mlharbour.data.foreground.grey import FAINTEST, SIDE, Grey, Mask, as_pixels, cropped, in_grey
+from mlharbour.data.images import WORKING_SIDE, Pixels
 
-Grey = NDArray[np.float32]  # height by width, from 0 for black to 1 for white
 Border = Literal["edge", "reflect"]  # how a picture is taken to go on beyond its edges
 
-SIDE = 28
 DIGIT_BOX = 20  # MNIST's digits were scaled to fit a square of this side
 STROKE = 2.2  # and their strokes are seldom thinner than this, in pixels
-FAINTEST_INK = 0.08
+LONG = 0.75  # a straight line across this share of a picture was printed there
 
 
 def fit_digit(image: Image.Image) -> Pixels:
-    grey = _in_grey(image)
+    grey = in_grey(image)
     if not _is_like_mnist(grey):
         grey = _centred_on_its_mass(_in_the_box(_ink(_the_sheet(grey))))
-    return _bytes(grey)
-
-
-def fit_garment(image: Image.Image) -> Pixels:
-    grey = _in_grey(image)
-    background = float(np.median(grey[[0, 0, -1, -1], [0, -1, 0, -1]]))
-    if grey.shape == (SIDE, SIDE) and min(grey[0, 0], grey[0, -1], grey[-1, 0], grey[-1, -1]) < 0.1:
-        return _bytes(grey)
-    garment = np.abs(grey - background)
-    require(garment.max() > FAINTEST_INK, "is blank.")
-    garment /= garment.max()
-    square = ImageOps.pad(Image.fromarray(_cropped(garment, garment > 0.1)), (SIDE, SIDE))
-    return _bytes(np.array(square))
-
-
-def _in_grey(image: Image.Image) -> Grey:
-    image = image.copy()
-    image.thumbnail((WORKING_SIDE, WORKING_SIDE))
-    brightness, alpha = np.array(image.convert("LA"), dtype=np.float32).transpose(2, 0, 1)
-    require(alpha.any(), "is blank.")
-    background = round(float(np.median(brightness[alpha >= alpha.max() / 2])))
-    if (alpha < 255).mean() > 0.5 or np.ptp(brightness[alpha > 0]) < 64:
-        # What is opaque is the thing itself, so put it on whichever of black and white shows it.
-        background = 0 if background > 127 else 255
-    grey: Grey = np.array(on_background(image, background).convert("L"), dtype=np.float32)
-    grey /= 255
-    return grey
+    return as_pixels(grey)
 
 
 def _is_like_mnist(grey: Grey) -> bool:
     if grey.shape != (SIDE, SIDE) or np.median(grey) > 0 or grey.max() < 0.5:
         return False
     is_centred = np.abs(np.subtract(ndimage.center_of_mass(grey), SIDE / 2)).max() <= 1
-    return bool(is_centred and abs(max(_cropped(grey, grey > 0).shape) - DIGIT_BOX) <= 2)
+    return bool(is_centred and abs(max(cropped(grey, grey > 0).shape) - DIGIT_BOX) <= 2)
 
 
 def _the_sheet(grey: Grey) -> Grey:
@@ -68,10 +40,10 @@ def _the_sheet(grey: Grey) -> Grey:
         if largest.mean() < 0.02 or largest[[0, -1]].any() or largest[:, [0, -1]].any():
             continue
         whole = ndimage.binary_fill_holes(largest)
-        if _cropped(whole, whole).mean() > 0.88 and 0.7 < largest.sum() / whole.sum() < 0.998:
+        if cropped(whole, whole).mean() > 0.88 and 0.7 < largest.sum() / whole.sum() < 0.998:
             inside = ndimage.binary_erosion(whole, iterations=2)
             if inside.any():
-                return _cropped(np.where(inside, grey, np.median(grey[largest])), inside)
+                return cropped(np.where(inside, grey, np.median(grey[largest])), inside)
     return grey
 
 
@@ -82,13 +54,45 @@ def _ink(grey: Grey) -> Grey:
     grey = max(grey, 1 - grey, key=lambda each: (_clearly_darker(each) ** 4).sum())
     # Something dark along an edge may be a stroke, or a table. `sure` leaves it out.
     sure, ink = (_darkness(grey, border) for border in ("edge", "reflect"))
-    require(sure.max() > FAINTEST_INK, "shows no digit.")
+    require(sure.max() > FAINTEST, "shows no digit.")
+    is_ruled = _ruled_lines(sure, ink)
+    sure, ink = sure * ~is_ruled, ink * ~is_ruled
     usual = np.median(sure[sure > sure.max() / 2])
     sure, ink = (((each / usual - 0.3) / 0.7).clip(0, 1) for each in (sure, ink))
     marks, _ = ndimage.label(ink > 0, np.ones((3, 3)))
     masses = np.bincount(marks.ravel(), sure.ravel())
     ink *= (masses > masses[1:].max() / 10)[marks]  # specks are no part of the digit either
-    return _cropped(ink, ink > 0)
+    return cropped(ink, ink > 0)
+
+
+def _ruled_lines(sure: Grey, ink: Grey) -> Mask:
+    """A form's box, or the lines of a notebook, less the places where the digit crosses them."""
+    marks, slant = ink > max(FAINTEST, sure.max() / 4), 2 * round(max(ink.shape) / 80) + 1
+    down, across = (_long_lines(marks, axis, slant) for axis in (0, 1))
+    rest, none = sure * ~(down | across), np.zeros_like(marks)
+    if rest.max() < max(FAINTEST, sure.max() / 4):  # the line was a 1
+        return none
+    digit = rest > rest.max() / 2
+    height, width = np.divide(cropped(rest, digit).shape, ink.shape)
+    if height < 0.1:  # a speck beside a 1
+        return none
+    # In a close crop, the bars of a 4 or a 7 are long too. But they touch the rest, and span it.
+    reach = ndimage.maximum_filter(digit, 3)
+    for lines, size in ((down, height), (across, width)):
+        if (lines & reach).any() and size > 0.45:
+            parts, _ = ndimage.label(lines)
+            lines &= ~np.isin(parts, parts[reach])
+    is_ruled: Mask = down | across
+    is_ruled &= ~ndimage.minimum_filter(ndimage.maximum_filter(digit, 3 * slant), 3 * slant)
+    return is_ruled
+
+
+def _long_lines(marks: Mask, axis: int, slant: int) -> Mask:
+    near = ndimage.maximum_filter1d(marks, slant, axis=1 - axis)
+    length = int(LONG * marks.shape[axis]) | 1
+    middles = ndimage.minimum_filter1d(near, length, axis=axis, mode="constant")
+    lines: Mask = ndimage.maximum_filter1d(middles, length, axis=axis)
+    return lines
 
 
 def _darkness(grey: Grey, border: Border) -> Grey:
@@ -119,7 +123,7 @@ def _in_the_box(ink: Grey) -> Grey:
     width = 4 * (ndimage.distance_transform_edt(strokes)[strokes].mean() - 0.5)
     if (more := round(STROKE * max(ink.shape) / DIGIT_BOX - width)) > 0:
         ink = ndimage.grey_dilation(np.pad(ink, more), more + 1)
-        ink = _cropped(ink, ink > 0)
+        ink = cropped(ink, ink > 0)
     height, width = (max(1, round(DIGIT_BOX * side / max(ink.shape))) for side in ink.shape)
     small: Grey = np.array(Image.fromarray(ink).resize((width, height))).clip(0)
     small /= small.max()
@@ -134,12 +138,3 @@ def _centred_on_its_mass(digit: Grey) -> Grey:
     square = np.zeros((SIDE, SIDE), dtype=np.float32)
     square[top : top + digit.shape[0], left : left + digit.shape[1]] = digit
     return square
-
-
-def _cropped(grey: Grey, wanted: NDArray[np.bool_]) -> Grey:
-    rows, columns = np.nonzero(wanted)
-    return grey[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].astype(np.float32)
-
-
-def _bytes(grey: Grey) -> Pixels:
-    return np.array([(255 * grey.clip(0, 1)).round()], dtype=np.uint8)

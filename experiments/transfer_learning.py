@@ -1,0 +1,91 @@
+"""Transfer learning: three ways to learn TrashNet, and the usual mistakes."""
+
+from dataclasses import replace
+
+from train_it_fast import speedrun_85
+
+from mlharbour.config import Experiment, Optimizer, Pretrained, Sweep
+from mlharbour.course import Lesson
+from mlharbour.results.claims import Beats
+from mlharbour.results.measurements import Exceeds, Measurement
+from mlharbour.results.sweep_claims import SettingBeats
+
+MOBILENET = "mobilenetv3_large_100.ra_in1k"
+
+linear_probe = Experiment(
+    name="linear-probe",
+    dataset="trashnet",
+    model=Pretrained(backbone=MOBILENET, frozen="all"),
+    optimizer=Optimizer(name="adamw", lr=0.001),
+    schedule="one-cycle",
+    epochs=30,
+    batch_size=64,
+    balance=True,
+    quick_epochs=30,
+    quick_images=300,
+    seeds=(0, 1, 2),
+)
+
+fine_tune = replace(
+    linear_probe,
+    name="fine-tune",
+    model=Pretrained(backbone=MOBILENET, frozen="early"),
+    optimizer=Optimizer(name="adamw", lr=0.0003),
+    schedule="slow-start",
+    epochs=5,
+    batch_size=16,
+    label_smoothing=0.1,
+)
+
+from_scratch = replace(
+    speedrun_85,
+    name="from-scratch",
+    dataset="trashnet",
+    image_size=32,
+    epochs=30,
+    batch_size=64,
+    balance=True,
+    hold_out=True,
+    quick_images=300,
+)
+
+few = ("per_class=5,20,80",)
+few_fine_tuned = Sweep(name="few-fine-tuned", experiment=fine_tune, grid=few)
+few_probed = Sweep(name="few-probed", experiment=linear_probe, grid=few)
+# Smaller batches, so that a few photos still give it some steps.
+few_from_scratch = Sweep(
+    name="few-from-scratch", experiment=from_scratch, grid=few, settings=("batch_size=16",)
+)
+
+normalisations = Sweep(
+    name="backbone-normalisation",
+    experiment=linear_probe,
+    grid=("normalisation=backbone,0-1,0-255",),
+)
+sizes = Sweep(name="image-sizes", experiment=linear_probe, grid=("image_size=32,64,128,224",))
+backbones = Sweep(
+    name="backbones",
+    experiment=linear_probe,
+    grid=(f"backbone={MOBILENET},mobilenetv4_conv_small.e2400_r224_in1k,resnet18.a1_in1k",),
+)
+rates = Sweep(
+    name="backbone-rates",
+    experiment=fine_tune,
+    grid=("lr=0.00003,0.0003,0.003,0.01",),
+    settings=("per_class=40",),
+)
+
+traps = Measurement(name="photo-traps", script="examples/measure_traps.py", inputs=(linear_probe,))
+
+twenty = {"per_class": "20"}
+
+lesson = Lesson(
+    experiments=[from_scratch, linear_probe, fine_tune],
+    sweeps=[few_from_scratch, few_probed, few_fine_tuned, normalisations, sizes, backbones, rates],
+    claims=[],
+)
+
+if __name__ == "__main__":
+    from mlharbour.cli import run_script
+
+    run_script(__file__)

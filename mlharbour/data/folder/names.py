@@ -1,0 +1,64 @@
+"""What the names of folders and files say of their images."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from mlharbour.data.folder.tree import as_text
+
+SplitName = Literal["train", "validation", "test"]
+
+
+class Entry(NamedTuple):
+    path: Path
+    label: str
+    split: SplitName
+
+
+_SPLIT_WORDS: dict[SplitName, str] = {
+    "train": "train|training",
+    "validation": "val|valid|validation|validate|dev|eval",
+    "test": "test|testing|holdout",
+}
+_UNLABELLED = "pred|predict|predictions?|inference|unlabell?ed|unknown"
+# What cameras, phones and browsers call a file, whatever it shows.
+_NO_LABEL = re.compile(
+    r"(im|img|image|images|dsc[a-z]?|pxl|pic|picture|photo|scan|screenshot|screen shot|frame|"
+    r"download|untitled|file|whatsapp image|gopr|dji|mvimg)",
+    re.IGNORECASE,
+)
+
+
+def split_named(name: str) -> SplitName | None:
+    """As in train, seg_train, TrainSet or test1."""
+    found = [split for split, words in _SPLIT_WORDS.items() if _has_word(name, words)]
+    return found[0] if len(found) == 1 else None
+
+
+def says_unlabelled(name: str) -> bool:
+    return _has_word(name, _UNLABELLED)
+
+
+def says_only_images(name: str) -> bool:
+    """Such a folder is no class: it lies beside masks or annotations, or just wraps the files."""
+    return name.lower() in ("images", "image", "imgs", "img", "jpegimages")
+
+
+def labels_in_names(images: Sequence[Path]) -> list[str] | None:
+    """The word before each file's number, as in cat.12.jpg, if those could be classes."""
+    labels = []
+    for path in images:
+        named = re.fullmatch(r"([^\W\d_]\D*?[^\W\d_])[\W_]*\d+\W?", as_text(path.stem))
+        if not named or _NO_LABEL.fullmatch(named[1]) or split_named(named[1]):
+            return None
+        labels.append(named[1])
+    counts = Counter(labels)
+    return labels if len(counts) > 1 and len(labels) >= 3 * len(counts) else None
+
+
+def _has_word(name: str, choices: str) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    pattern = rf"({choices})(set|data|images|imgs)?"
+    return any(re.fullmatch(pattern, word, re.IGNORECASE) for word in words)
