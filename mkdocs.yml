@@ -20,10 +20,11 @@ nav:
           - Batch norm, dropout and tuning: batch-norm.md
           - Residual blocks: residual-blocks.md
           - Going deeper: going-deeper.md
-      - Beyond the tutorial:
-          - Train it fast: train-it-fast.md
+      - Your own problem:
           - Your own model: your-own-model.ipynb
           - Your own data: your-own-data.ipynb
+          - Transfer learning: transfer-learning.md
+          - Train it fast: train-it-fast.md
   - Playground: playground.md
   - Results: results.md
   - Blog:

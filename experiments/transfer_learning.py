@@ -8,7 +8,7 @@ from mlharbour.config import Experiment, Optimizer, Pretrained, Sweep
 from mlharbour.course import Lesson
 from mlharbour.results.claims import Beats
 from mlharbour.results.measurements import Exceeds, Measurement
-from mlharbour.results.sweep_claims import SettingBeats
+from mlharbour.results.sweep_claims import SettingBeats, SweepBeats
 
 MOBILENET = "mobilenetv3_large_100.ra_in1k"
 
@@ -77,12 +77,79 @@ rates = Sweep(
 
 traps = Measurement(name="photo-traps", script="examples/measure_traps.py", inputs=(linear_probe,))
 
-twenty = {"per_class": "20"}
-
 lesson = Lesson(
     experiments=[from_scratch, linear_probe, fine_tune],
     sweeps=[few_from_scratch, few_probed, few_fine_tuned, normalisations, sizes, backbones, rates],
-    claims=[],
+    measurements=[traps],
+    claims=[
+        Beats(
+            "probe-beats-scratch",
+            "With all the photos, a linear probe beats training from scratch",
+            linear_probe,
+            rivals=(from_scratch,),
+        ),
+        Beats(
+            "fine-tuning-beats-probe",
+            "With all the photos, fine-tuning beats the probe",
+            fine_tune,
+            rivals=(linear_probe,),
+        ),
+        Beats(
+            "fine-tuning-beats-scratch",
+            "With all the photos, fine-tuning beats training from scratch",
+            fine_tune,
+            rivals=(from_scratch,),
+        ),
+        SweepBeats(
+            "pretraining-helps-few",
+            "With 20 photos a class, a linear probe beats training from scratch",
+            sweep=few_probed,
+            rival=few_from_scratch,
+            at={"per_class": "20"},
+        ),
+        SettingBeats(
+            "raw-pixels-hurt",
+            "Pixels from 0 to 255 spoil a backbone's features",
+            normalisations,
+            these={"normalisation": "backbone"},
+            those={"normalisation": "0-255"},
+        ),
+        SettingBeats(
+            "no-normalisation-hurts",
+            "Pixels from 0 to 1 do worse than the backbone's own normalisation",
+            normalisations,
+            these={"normalisation": "backbone"},
+            those={"normalisation": "0-1"},
+        ),
+        SettingBeats(
+            "high-rate-forgets",
+            "Ten times the learning rate undoes the pretraining",
+            rates,
+            these={"lr": "0.0003"},
+            those={"lr": "0.003"},
+        ),
+        SettingBeats(
+            "small-images-hurt",
+            "The probe does better at 224 pixels than at 64",
+            sizes,
+            these={"image_size": "224"},
+            those={"image_size": "64"},
+        ),
+        Exceeds(
+            "repeats-inflate",
+            "Splitting by photo gives a higher score than splitting by object",
+            traps,
+            higher="split by photo",
+            lower="split by object",
+        ),
+        Exceeds(
+            "weights-find-rare",
+            "Weighting the loss raises the recall of a rare class",
+            traps,
+            higher="weighted recall",
+            lower="plain recall",
+        ),
+    ],
 )
 
 if __name__ == "__main__":

@@ -18,22 +18,21 @@ from mlharbour.config.job import Job
 from mlharbour.config.model_code import course_folder, is_instance, same_draws_each_time
 from mlharbour.config.models import Model
 from mlharbour.config.own import OwnModel
-from mlharbour.results import format_1
 from mlharbour.results.claims import Claim
 from mlharbour.results.evidence import Finding
 from mlharbour.results.measurements import Exceeds, Measurement, MeasurementRecord
-from mlharbour.results.published import Published, jobs_of
+from mlharbour.results.published import Published, jobs_of, may_be_edited
 from mlharbour.results.references import References, read_references
 from mlharbour.results.run import Run
 from mlharbour.results.scores import learners
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 from mlharbour.results.studies import Studies
-from mlharbour.results.sweep_claims import SweepClaim
+from mlharbour.results.sweep_claims import SweepBeats, SweepClaim
 
 MAIN_LESSON = "tutorial"
 BUNDLED = Path(__file__).with_name("bundled")
 
-AnyClaim = Claim | SweepClaim | Exceeds
+AnyClaim = Claim | SweepClaim | SweepBeats | Exceeds
 Named = TypeVar("Named", bound=Experiment | Sweep | Measurement | AnyClaim)
 
 
@@ -190,14 +189,12 @@ class Course:
 
     def with_edited_code(self) -> list[Job | Sweep]:
         """What is published with a model whose file may have changed. It runs no model."""
-        hashes: dict[object, str] = {}
+        known: dict[object, bool] = {}
 
         def is_edited(recorded: str, model: Model) -> bool:
-            if (key := getattr(model, "code", model.family)) not in hashes:
-                hashes[key] = model.code_hash
-            return not hashes[key] or hashes[key] != (
-                recorded or format_1.released_code_hash(model)
-            )
+            if (key := (recorded, getattr(model, "code", model.family))) not in known:
+                known[key] = may_be_edited(recorded, model)
+            return known[key]
 
         edited: list[Job | Sweep] = []
         for experiment in self.experiments.values():
@@ -226,9 +223,10 @@ class Course:
 
     def judge(self, claim: AnyClaim) -> tuple[Finding, str]:
         """A claim's verdict, and a few words on the runs that it rests on."""
-        if isinstance(claim, SweepClaim):
-            seeds = count(len(claim.sweep.seeds), "seed")
-            return claim.judge(self.studies.sweep(claim.sweep)), f"Short runs, {seeds}."
+        if isinstance(claim, SweepClaim | SweepBeats):
+            sweeps = [each for each in vars(claim).values() if isinstance(each, Sweep)]
+            seeds = count(min(len(each.seeds) for each in sweeps), "seed")
+            return claim.judge(*map(self.studies.sweep, sweeps)), f"Short runs, {seeds}."
         scale = self.shown_scale(claim)
         if isinstance(claim, Exceeds):
             return claim.judge(self.measured(claim.measurement)), ""

@@ -15,11 +15,14 @@ from mlharbour.common.files import write_folder
 from mlharbour.course import Course
 from mlharbour.data.batches import Batches
 from mlharbour.data.download import is_present
+from mlharbour.data.images import read_image
 from mlharbour.data.loading import load_splits
+from mlharbour.data.sources import PHOTO_SOURCES, data_folder
 from mlharbour.data.splits import Splits
 from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run
 from mlharbour.site import playground
+from mlharbour.site.photos import photo_path
 from mlharbour.site.pictures import (
     MISTAKES,
     PHOTO,
@@ -27,6 +30,7 @@ from mlharbour.site.pictures import (
     mistakes_folder,
     photo_answer_file,
 )
+from mlharbour.site.render import render_page
 from mlharbour.workflow.weights import load_model
 
 IMAGES_PER_CLASS = 5
@@ -89,6 +93,17 @@ def draw_mistakes(course: Course, name: str) -> None:
     write_folder(mistakes_folder(course, run), files | {MISTAKES: json.dumps(mistakes).encode()})
 
 
+def copy_photos(course: Course, lesson: str) -> None:
+    """Small copies of the photos of TrashNet that a page names."""
+    if not (is_present("trashnet") and (course.docs / lesson).exists()):
+        return
+    folder = data_folder() / PHOTO_SOURCES["trashnet"].folder
+    for name in render_page(course, course.docs / lesson).photos:
+        (path := photo_path(course, name)).parent.mkdir(parents=True, exist_ok=True)
+        for original in folder.glob(f"*/{name}.jpg"):
+            read_image(original).convert("RGB").resize((256, 192)).save(path, quality=85)
+
+
 def fill_playground(course: Course) -> None:
     if not playground_assets.copy_runtime(course):
         return
@@ -121,6 +136,7 @@ def main() -> None:
     classify_photo(course, "model-e")
     for name in ("baseline", "cifar-resnet26", "mnist-cnn", "fashion-resnet14"):
         draw_mistakes(course, name)
+    copy_photos(course, "transfer-learning.md")
     fill_playground(course)
 
 

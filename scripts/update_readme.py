@@ -16,6 +16,8 @@ HEADLINES = (
     "speedrun-94",
     "fashion-resnet14",
     "mnist-cnn",
+    "linear-probe",
+    "fine-tune",
 )
 TABLE = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
 

@@ -6,6 +6,7 @@ import shutil
 import site
 import subprocess
 import sys
+import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -64,6 +65,30 @@ def test_the_wheel_holds_nothing_that_is_made_from_a_dataset(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert "mlharbour/bundled/docs/tutorial.md" in names
     assert [name for name in names if "generated" in name or not name.startswith("mlharbour")] == []
+
+
+def test_a_file_that_git_does_not_track_is_never_shipped(tmp_path):
+    clone = tmp_path / "clone"
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE"):
+        clone.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, clone)
+    shutil.copytree(ROOT / "mlharbour", clone / "mlharbour")
+    (clone / "docs").mkdir()
+    (clone / "docs" / "index.md").touch()
+    run("git", "init", cwd=clone)
+    run("git", "add", ".", cwd=clone)
+    for name in ("docs/.private", "docs/private.jpg", "mlharbour/private.txt", "private.txt"):
+        (clone / name).touch()
+    run(sys.executable, "-m", "hatchling", "build", "-d", tmp_path, cwd=clone)
+    run(sys.executable, "-m", "mlharbour", "init", tmp_path / "copy", cwd=clone)
+    with (
+        zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel,
+        tarfile.open(*tmp_path.glob("*.gz")) as sdist,
+    ):
+        for names in (wheel.namelist(), sdist.getnames(), (tmp_path / "copy").rglob("*")):
+            names = [Path(name).name for name in names]
+            assert "index.md" in names
+            assert [name for name in names if "private" in name] == []
 
 
 def test_it_trains_and_predicts_in_an_empty_folder(programs, tmp_path):

@@ -35,11 +35,19 @@ jobs:
           PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # far smaller than the CUDA build
 
       # The galleries and the playground's test sets are drawn from these.
-      - uses: actions/cache@v4
+      # They are saved at once, or a later failure would lose them.
+      - id: datasets
+        uses: actions/cache/restore@v4
         with:
           path: data
           key: datasets-${{ hashFiles('mlharbour/data/sources.py') }}
-      - run: make data assets
+      - run: make data
+      - if: steps.datasets.outputs.cache-hit != 'true'
+        uses: actions/cache/save@v4
+        with:
+          path: data
+          key: ${{ steps.datasets.outputs.cache-primary-key }}
+      - run: make assets
 
       - name: Allow the cluster test its own network namespace
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
@@ -85,7 +93,4 @@ jobs:
         with:
           name: notebooks
           path: for-colab/notebooks
-      - run: pipx run ghp-import --no-history --force --push --branch "$MLHARBOUR_NOTEBOOK_BRANCH" for-colab
-        env:
-          GIT_COMMITTER_NAME: github-actions[bot]
-          GIT_COMMITTER_EMAIL: 41898282+github-actions[bot]@users.noreply.github.com
+      - run: bash .github/push-notebooks.sh for-colab "$MLHARBOUR_NOTEBOOK_BRANCH"

@@ -45,7 +45,7 @@ def predict(
             say(f"{visible(str(answer.path))}: {shares}")
     if as_json:
         print(json.dumps([vars(each) | {"path": str(each.path)} for each in answers], indent=1))
-    if table:
+    if table and answers:
         write_table(table, answers, classifier.classes)
         note(f"Wrote {count(len(answers), 'answer')} to {visible(str(table))}")
     if has_failed:

@@ -28,6 +28,10 @@ class DatasetFacts:
     white: float | None = None  # in pictures of over 8 bits, the level that is white
     is_folder: bool = False  # of image files, so it can be read at any size
 
+    @property
+    def normalisation(self) -> tuple[float, ...]:
+        return (*self.mean, *self.std)
+
 
 @dataclass(frozen=True, kw_only=True)
 class OwnData(Checked):

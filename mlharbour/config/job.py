@@ -93,7 +93,8 @@ class Request(NamedTuple):
         details = [self.scale, " ".join(self._seeds), *(["quick"] if self.quick else [])]
         details += [f"{key}={value}" for key, value in self.overrides.items()]
         if own := self.own_data:
-            details.append(f"on {own.facts.title} at {own.shape[-1]} pixels")
+            side = self.overrides.get("image_size", own.shape[-1])
+            details.append(f"on {own.facts.title} at {side} pixels")
         return f"{self.name} ({', '.join(details)})"
 
     @property
@@ -104,7 +105,8 @@ class Request(NamedTuple):
         for key, value in self.overrides.items():
             words += ["--model", value] if key == "model" else ["--set", f"{key}={value}"]
         if own := self.own_data:
-            words += ["--data", visible(own.folder), "--image-size", str(own.shape[-1])]
+            words += ["--data", visible(own.folder)]
+            words += [] if "image_size" in self.overrides else ["--image-size", str(own.shape[-1])]
         return command_line(words)
 
     @property

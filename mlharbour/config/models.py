@@ -213,6 +213,8 @@ class Pretrained(Model):
         config = None
         with suppress(RuntimeError):  # a model that it knows, with a tag that it does not
             config = timm.models.get_pretrained_cfg(self.backbone)
+        if config and config.url and not config.hf_hub_id:
+            raise HarbourError(f"The weights of {self.backbone} are not on the Hugging Face hub.")
         if not (config and config.hf_hub_id):
             close = get_close_matches(self.backbone, timm.list_pretrained())
             advice = f"Did you mean {' or '.join(close)}? " if close else ""

@@ -86,7 +86,7 @@ def _probe(recipe: Recipe, precision: torch.dtype) -> Probe:
             answers=_digest([answers]),
             training=_digest([output, *model.buffers()]),
             gradients=_digest(each.grad for each in weights if each.grad is not None),
-            normalisation=(*recipe.facts.mean, *recipe.facts.std),
+            normalisation=recipe.facts.normalisation,
             tolerance=TOLERANCES[precision],
         )
 

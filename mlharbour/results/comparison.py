@@ -40,7 +40,7 @@ def comparison(groups: Groups, split: ScoredSplit) -> list[str]:
     first, *others = groups
     lines = [f"On {count(len(first[0].scored(split).labels), f'{split} image')}:"]
     for letter, label, runs in zip(letters, labels_of(groups), groups, strict=False):
-        train = percent(scores.train_accuracy(runs).learners().mean)
+        train = percent(scores.mean_train_accuracy(runs))
         lines.append(f"  {letter}  {label}")
         lines.append(
             f"     {scores.accuracy_text(runs, split)}, against {train} on its training images"
@@ -76,7 +76,7 @@ def table(groups: Groups, split: ScoredSplit, ending: str) -> bytes:
         heading += ["train_accuracy", "parameters", "against_a"]
     rows = [heading]
     for letter, label, runs in zip(letters, labels_of(groups), groups, strict=False):
-        sample, train = scores.accuracy(runs, split), scores.train_accuracy(runs).learners().mean
+        sample, train = scores.accuracy(runs, split), scores.mean_train_accuracy(runs)
         figures = [sample.text, percent(train)]
         if is_csv:
             ends = (sample.score.value, sample.score.low, sample.score.high)

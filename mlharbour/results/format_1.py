@@ -43,7 +43,7 @@ def key_of(model: Model) -> str:
 def released_probe(recipe: Recipe) -> Probe:
     """Of the recipe's miniature, but with the normalisation that the recipe itself had."""
     probe = from_dict(Probe, _stored()["probes"][key_of(recipe.model)])
-    normalisation = [*recipe.facts.mean, *recipe.facts.std]
+    normalisation = recipe.facts.normalisation
     if recipe.normalise and not recipe.own_data:
         normalisation = _stored()["normalisation"][recipe.dataset]
     return replace(probe, normalisation=tuple(normalisation))

@@ -8,7 +8,9 @@ from mlharbour.common.errors import HarbourError
 from mlharbour.common.files import beside, exclusive, recover_folder
 from mlharbour.config import Experiment, Recipe, Scale
 from mlharbour.config.job import Job
+from mlharbour.config.models import Model
 from mlharbour.config.recipe import NUMERICS_VERSION
+from mlharbour.results import format_1
 from mlharbour.results.record import Record
 from mlharbour.results.run import WEIGHTS, Run, copy_run, read_run
 
@@ -26,6 +28,12 @@ def staleness(record: Record, job: Job) -> str | None:
         if getattr(record.config, field.name) != getattr(recipe, field.name)
     ]
     return f"its config has changed ({', '.join(changed)})" if changed else None
+
+
+def may_be_edited(recorded_hash: str, model: Model) -> bool:
+    """False only if the model's file shows that it is unchanged. Otherwise it takes a probe."""
+    now = model.code_hash
+    return not now or now != (recorded_hash or format_1.released_code_hash(model))
 
 
 def unusable(job: Job, problem: str) -> HarbourError:

@@ -41,6 +41,10 @@ def train_accuracy(runs: Sequence[Run]) -> Sample:
     return figure(runs, lambda record: record.train_accuracy)
 
 
+def mean_train_accuracy(runs: Sequence[Run]) -> float:
+    return mean(runs, lambda record: record.train_accuracy)
+
+
 def learners(runs: Sequence[Run]) -> list[Run]:
     """The runs that learned or, if none did, all of them."""
     return [run for run in runs if not run.never_learned] or list(runs)

@@ -54,6 +54,27 @@ class SettingBeats(SweepClaim):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SweepBeats(Statement):
+    """With the same settings, one sweep's experiment beats another's."""
+
+    sweep: Sweep
+    rival: Sweep
+    at: Mapping[str, str]
+
+    def judge(self, record: SweepRecord, rival: SweepRecord) -> Finding:
+        ours, theirs = record.ranked(self.at), rival.ranked(self.at)
+        recipes = [cells[0].trials[0].config for cells in (ours, theirs)]
+        require(
+            len({(recipe.dataset, recipe.own_data) for recipe in recipes}) == 1,
+            f"The claim {self.name!r} compares sweeps on different images.",
+        )
+        line = f"{record.experiment} {{}} against {rival.experiment} {{}} on validation"
+        return _by_divergence(ours[0], theirs[0]) or evidence.lead(
+            picked(ours), picked(theirs), f"With {cell_label(self.at)}, {line}"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class MattersLess(SweepClaim):
     """The fall from the best cell is smaller with `these` settings than with `those`."""
 

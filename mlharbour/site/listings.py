@@ -32,7 +32,7 @@ def published_table(page: Page) -> Markup:
     rows = []
     for runs in every_published(page):
         record = runs[0].record
-        train = scores.train_accuracy(runs).learners().mean
+        train = scores.mean_train_accuracy(runs)
         seconds = fmean(run.record.train_seconds for run in runs)
         rows.append(
             [

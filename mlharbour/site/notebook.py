@@ -20,6 +20,9 @@ import importlib.util
 
 if importlib.util.find_spec("torchsummary") is None:
     %pip install --quiet torchsummary"""
+INSTALL_TIMM = """\
+if importlib.util.find_spec("timm") is None:  # the library of pretrained models
+    %pip install --quiet timm"""
 PREFACE = (
     "*A lesson of the ML harbour course. The figures in its text and tables are from the course's "
     "recorded runs. What the cells print is from yours, and will differ a little.*"
@@ -37,7 +40,8 @@ def from_page(page: Page, source: Path) -> bytes:
     for output in sorted(page.not_in_notebook, key=len, reverse=True):  # one may hold another
         text = text.replace(output, "")
     text = _FOLDED_ANSWER.sub(_answer, _BOX.sub(_unboxed, text))
-    cells = [_text_cell(PREFACE), _code_cell(INSTALL), *map(_file_cell, page.notebook_files)]
+    install = f"{INSTALL}\n{INSTALL_TIMM}" if "import timm" in text else INSTALL
+    cells = [_text_cell(PREFACE), _code_cell(install), *map(_file_cell, page.notebook_files)]
     for number, piece in enumerate(_CODE.split(text)):
         if number % 2:
             cells.append(_code_cell(piece))

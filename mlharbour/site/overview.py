@@ -25,7 +25,7 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
                 Markup("{} {}").format(name, scale_badge(runs)),
                 bold_score(runs),
                 mean_validation(runs),
-                percent(scores.train_accuracy(runs).learners().mean),
+                percent(scores.mean_train_accuracy(runs)),
                 f"{record.parameters:,}",
                 f"{scores.mean(runs, lambda each: len(each.history)):.0f}",
                 str(len(runs)),
@@ -55,7 +55,7 @@ def overview_plot(page: Page, *names: str) -> Markup:
     """A line from each model's test accuracy to its training accuracy: its length is the gap."""
     groups = [page.runs(name) for name in names]
     test = [scores.accuracy(runs).score.value for runs in groups]
-    train = [scores.train_accuracy(runs).learners().mean for runs in groups]
+    train = [scores.mean_train_accuracy(runs) for runs in groups]
     rows = range(len(names))
 
     axes = new_axes(5.2, 1.1 + 0.42 * len(names))

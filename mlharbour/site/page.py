@@ -27,6 +27,7 @@ class Page:
     problems: list[str] = field(default_factory=list)
     cited_claims: set[str] = field(default_factory=set)
     files: dict[str, bytes] = field(default_factory=dict)  # for the site to serve, by their paths
+    photos: list[str] = field(default_factory=list)  # those of a dataset that it shows
     has_notebook: bool = False
     notebook_files: list[Path] = field(default_factory=list)
     not_in_notebook: list[str] = field(default_factory=list)  # pieces of `markdown`

@@ -43,13 +43,13 @@ def confident_mistakes(page: Page, name: str) -> Markup:
     run = page.run_with_weights(name)
     folder = mistakes_folder(page.course, run)
     if not (folder / MISTAKES).exists():
-        return _needs_data(run.record.config.facts.title)
+        return needs_data(run.record.config.facts.title)
     figures = []
     for mistake in json.loads((folder / MISTAKES).read_bytes()):
         label, answer = (run.record.classes[mistake[key]] for key in ("label", "answer"))
         sure = probability(mistake["probability"])
         figures.append(
-            _figure(
+            figure(
                 page.url(folder / f"{mistake['image']}.png"),
                 f"A test image labelled {label}, which the model takes for {answer}",
                 Markup("Label: {}<br>Answer: <b>{}</b>, {}").format(label, answer, sure),
@@ -71,7 +71,7 @@ def mixup_gallery(page: Page, first: str, second: str) -> Markup:
     for share in (1.0, 0.8, 0.5, 0.2, 0.0):
         parts = [f"{share:.0%} {first.lower()}", f"{1 - share:.0%} {second.lower()}"]
         url = page.add_file("blend.png", png_bytes(Image.blend(other, one, share)))
-        figures.append(_figure(url, f"A blend: {' and '.join(parts)}", Markup("<br>").join(parts)))
+        figures.append(figure(url, f"A blend: {' and '.join(parts)}", Markup("<br>").join(parts)))
     return markup.division("gallery gallery--blends", *figures)
 
 
@@ -83,9 +83,9 @@ def class_gallery(page: Page, name: str) -> Markup:
         for index, label in enumerate(record.classes)
     }
     if not all(path.exists() for path in strips.values()):
-        return _needs_data(record.config.facts.title)
+        return needs_data(record.config.facts.title)
     figures = [
-        _figure(page.url(path), f"Training images of the class {label}", label)
+        figure(page.url(path), f"Training images of the class {label}", label)
         for label, path in strips.items()
     ]
     return markup.division("gallery gallery--classes", *figures)
@@ -107,7 +107,7 @@ def augmentation_gallery(page: Page, name: str) -> Markup:
         moves += [f"{abs(down)} {'down' if down > 0 else 'up'}"] if down else []
         caption = ", ".join(moves) or "unchanged"
         url = page.add_file(f"augmented-{name}-{number}.png", picture)
-        figures.append(_figure(url, f"A small photo of a cat: {caption}", caption))
+        figures.append(figure(url, f"A small photo of a cat: {caption}", caption))
     return markup.division("gallery gallery--augmented", *figures)
 
 
@@ -130,11 +130,11 @@ def photo_answer(page: Page, name: str) -> Markup:
     )
 
 
-def _needs_data(title: str) -> Markup:
+def needs_data(title: str) -> Markup:
     return markup.to_make(f"To see {title} here,", "make data assets")
 
 
-def _figure(url: str, description: str, caption: str) -> Markup:
+def figure(url: str, description: str, caption: str) -> Markup:
     return Markup(
         '<figure><img src="{}" alt="{}" loading="lazy"><figcaption>{}</figcaption></figure>'
     ).format(url, description, caption)

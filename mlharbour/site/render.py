@@ -28,6 +28,7 @@ from mlharbour.site import (
     notebook,
     outputs,
     overview,
+    photos,
     pictures,
     playground,
     speed,
@@ -79,6 +80,9 @@ MACROS: tuple[Callable[..., object], ...] = (
     pictures.mixup_gallery,
     pictures.confident_mistakes,
     pictures.photo_answer,
+    photos.photos,
+    photos.measured_photos,
+    photos.by_photos_a_class,
     speed.benchmark,
     speed.speedrun_table,
     speed.compute_plot,
@@ -98,6 +102,8 @@ NOT_IN_NOTEBOOKS = (
     pictures.class_gallery,
     pictures.confident_mistakes,
     pictures.photo_answer,
+    photos.photos,
+    photos.measured_photos,
     links.notebook,
 )
 

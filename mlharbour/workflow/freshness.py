@@ -30,7 +30,7 @@ class Probes:
         if recorded:
             return recorded, self._of(recipe)
         now = self._of(format_1.miniature(recipe.model))
-        normalisation = (*recipe.facts.mean, *recipe.facts.std)
+        normalisation = recipe.facts.normalisation
         return format_1.released_probe(recipe), replace(now, normalisation=normalisation)
 
     def change(self, recorded: Probe | None, recipe: Recipe) -> str | None:

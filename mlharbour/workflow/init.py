@@ -1,28 +1,20 @@
 """`mlharbour init`: a copy of the course, to edit and to publish."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from mlharbour.common.console import say
 from mlharbour.common.files import write_file
+from mlharbour.common.shipped import COURSE, shipped_files
 from mlharbour.common.wording import count, visible
 from mlharbour.config.checked import require
 from mlharbour.course import Course
-
-# The wheel holds the same: see pyproject.toml.
-PARTS = (
-    *("benchmarks", "docs", "examples", "experiments", "scripts", "site_assets"),
-    *(".gitattributes", ".gitignore", "LICENSE", "Makefile", "mkdocs.yml"),
-    *("package.json", "package-lock.json"),
-)
-LEFT_OUT = {"__pycache__", "generated", "ruff.toml"}
 
 
 def copy_course(folder: Path) -> None:
     """A file that is already there is left as it is."""
     source = Course.of_the_package().root
-    files = {path.relative_to(source): path.read_bytes() for path in _course_files(source)}
+    files = {path: (source / path).read_bytes() for path in shipped_files(source, *COURSE)}
     # A copy has no package of its own to install, so `make` uses the Python that has this one.
     python = Path(sys.executable).as_posix().replace("$", "$$").replace("#", r"\#")
     files[Path(".python.mk")] = f"INSTALLED_PYTHON := {python}\n".encode()
@@ -40,11 +32,3 @@ def copy_course(folder: Path) -> None:
     if kept:
         say(f"Left as they were, though ours differ: {count(len(kept), 'file')}")
         say("\n".join(f"  {name}" for name in kept))
-
-
-def _course_files(source: Path) -> Iterator[Path]:
-    for part in PARTS:
-        for path in [source / part, *sorted((source / part).rglob("*"))]:
-            below = path.relative_to(source).parts[1:]
-            if path.is_file() and not any(name in LEFT_OUT or name[0] == "." for name in below):
-                yield path

@@ -9,9 +9,8 @@ from mlharbour.common.errors import HarbourError
 from mlharbour.config import Experiment, Scale
 from mlharbour.config.job import Job
 from mlharbour.course import Course
-from mlharbour.results import format_1
 from mlharbour.results.own import own_folders, own_runs
-from mlharbour.results.published import staleness
+from mlharbour.results.published import may_be_edited, staleness
 from mlharbour.results.run import RECORD, WEIGHTS, Run, read_run
 from mlharbour.results.scores import learners
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
@@ -72,8 +71,11 @@ def _own_runs(course: Course, experiment: Experiment, scales: Sequence[Scale]) -
 
 
 def _is_edited(run: Run, experiment: Experiment) -> bool:
-    recorded = run.record.code_hash or format_1.released_code_hash(experiment.model)
-    return recorded != experiment.model.code_hash
+    if not may_be_edited(run.record.code_hash, experiment.model):
+        return False
+    from mlharbour.workflow.freshness import Probes  # only now, since torch takes seconds
+
+    return bool(Probes().change(run.record.probe, experiment.recipe(run.record.scale)))
 
 
 def _not_trained(course: Course, experiment: Experiment, scale: Scale, what: str) -> HarbourError:

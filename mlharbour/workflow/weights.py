@@ -57,7 +57,7 @@ def _answers_as_it_did(model: nn.Module, run: Run, recipe: Recipe) -> bool:
         return now.answers_alike(then)
     with blaming_model(recipe.model):
         answers = trained_answers(model, recipe)
-    normalisation = (*recipe.facts.mean, *recipe.facts.std)
+    normalisation = recipe.facts.normalisation
     return probe.normalisation == normalisation and is_close(
         answers, run.record.trained_answers, TOLERANCE
     )

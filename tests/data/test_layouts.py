@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+import mlharbour
 from mlharbour.common.errors import HarbourError
 from mlharbour.data.folder.layout import read_layout
 
@@ -46,6 +47,11 @@ LAYOUTS = {
     "labels in names": ([*both("train/PET.{}.jpg"), "test1/{}.jpg"], {"train": 16}, "files' names"),
     "only names": (both("images/PET_{}.jpg"), {"train": 16}, "files' names"),
     "two cameras": ([*both("PET/IMG_{}.jpg"), *both("PET/DSC{}.jpg")], {"train": 32}, ""),
+    "one class with no test": (
+        [*both("PET/train/{}.jpg"), "cat/test/{}.jpg"],
+        {"train": 16, "test": 8},
+        "",
+    ),
     "odd formats": (["cat/{}.ppm", "dog/{}.tga"], {"train": 16}, ""),
 }
 
@@ -63,6 +69,8 @@ def test_the_classes_are_found(fill, name):
 
 AMBIGUOUS = {
     "images and masks": ([*both("images/PET/{}.jpg"), *both("masks/PET/{}.png")], "images"),
+    "a second copy inside": ([*both("PET/{}.jpg"), *both("copy/PET/{}.jpg")], "copy"),
+    "a dataset beside examples": ([*both("seg_train/PET/{}.jpg"), "examples/{}.jpg"], "seg_train"),
     "flat images and masks": (["images/{}.jpg", "masks/{}.png"], "images"),
     "splits in another language": (
         [*both("ensayo/PET/{}.jpg"), *both("prueba/PET/{}.jpg")],
@@ -82,6 +90,37 @@ def test_what_can_be_read_two_ways_is_refused_until_it_is_settled(fill, name):
     folders = {path.name for path in root.iterdir()}
     (root / "classes.txt").write_text("\r\n".join(folders) + "\r\n\r\n", encoding="utf-8-sig")
     assert {entry.label for entry in read_layout(root).entries} == folders
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ("positive_test", "negative_test"),
+        ("freight_train", "tram"),
+        ("car", "train", "unknown"),
+        ("text", "image", "table"),
+    ],
+)
+def test_classes_can_have_any_names_and_other_tables_beside_them(fill, classes):
+    root = fill(*(f"{name}/{{}}.jpg" for name in classes))
+    (root / "class_dict.csv").write_text("id,class\n0,one\n1,two")
+    (root / "sources.csv").write_text("".join(f"{classes[0]}/{n}.jpg,page {n}\n" for n in range(8)))
+    assert {entry.label for entry in read_layout(root).entries} == set(classes)
+
+
+def test_a_list_of_classes_leaves_other_folders_out(fill):
+    root = fill(*both("PET/{}.jpg"), "outputs/{}.png")
+    (root / "classes.txt").write_text("Cat\ndog")
+    layout = read_layout(root)
+    assert {entry.label for entry in layout.entries} == {"cat", "dog"}
+    assert "outputs: it is not in classes.txt" in layout.notes[0]
+
+
+def test_a_folder_is_read_the_same_for_a_second_size(fill, course):
+    root = fill(*both("PET/train/{}.jpg"), *both("PET/test/{}.jpg"))
+    (root / "classes.txt").write_text("cat\ndog")
+    result = mlharbour.sweep("tiny", {"image_size": [16, 20]}, data=root, seeds=[0])
+    assert [trial.val_images for trial in result.record.trials] == [2, 2]
 
 
 def test_splits_with_no_labels_are_not_classes(fill):
@@ -132,6 +171,8 @@ TABLES = {
     "with its zeros dropped": table("{number},{label}"),
     "with decimals": table("{number}.0,{label}"),
     "from pandas": table("{other},{number},{label}", ",id,species"),
+    "with row numbers": table("{other},{number},{label}", "id,image_id,label"),
+    "with a gap": table("{name}.jpg,\N{NO-BREAK SPACE}{label}") + b"\n000.jpg,#N/A",
     "with more columns": table("{label},{other},{name}.jpg,640", "class,id,image,width"),
     "with paths from Windows": table(r"C:\pets\train\{name}.jpg,{label}"),
     "with accents from a Mac": table().decode().replace("â", "a\u0302", 1).encode(),
@@ -161,6 +202,9 @@ BAD_TABLES = {
     "labels.csv is not in UTF-8": table(encoding="utf-16"),
     "Line 10 .* names 'gone.jpg'": table() + b"\ngone.jpg,chat",
     "spreadsheet has rounded": table() + b"\n1.2E+15,chat",
+    "Line 1 .* names 'gone.jpg'": b"gone.jpg,chat\n" + table(heading=""),
+    "names 'val/001.jpg'": table() + b"\nval/001.jpg,chat",
+    "Two columns": table("{other},{number},{label}", "a,b,label"),
     "listed twice": table() + b"\n001.jpg,chat",
     "Chat and chat differ only": table().replace(b"chat", b"Chat", 1),
     "which column holds": table("{name}.jpg,{label},red", "file,kind,colour"),
@@ -197,3 +241,42 @@ def test_folders_that_disagree_with_a_table_are_not_taken_for_classes(course, cl
     (root / "labels.csv").write_bytes(table())
     assert "pass it as --data" in cli("run", "tiny", "--data", root, fails=True).error
     assert "always answering chat" in cli("run", "tiny", "--data", root / "labels.csv").output
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table() + b"\ngone.jpg,chat",
+        table("{name},{label},3", "id,dx,age"),
+        table(encoding="utf-16"),
+    ],
+)
+def test_a_faulty_table_does_not_make_parts_into_classes(scene, save, content):
+    for name in LABELS:
+        root = save(scene(), f"part_{int(name) // 4}/{name}.jpg")
+    (root / "metadata.csv").write_bytes(content)
+    with pytest.raises(HarbourError, match=r"metadata\.csv"):
+        read_layout(root)
+
+
+@pytest.mark.parametrize(
+    "other", [table("{name},f{other}", "id,sex"), table("{name},chat", "id,label")]
+)
+def test_a_test_table_with_no_real_labels_gives_none(flat, other):
+    (flat / "train.csv").write_bytes(table("{name},f,{label}", "id,sex,label"))
+    (flat / "test.csv").write_bytes(other)
+    assert {entry.split for entry in read_layout(flat).entries} == {"train"}
+
+
+def test_a_table_beside_class_folders_gives_their_splits(fill):
+    root = fill(*both("PET/{}.jpg"))
+    rows = [
+        f"{pet}/{n}.jpg,{pet == 'cat'},{'train' if n else 'test'}"
+        for pet in ("cat", "dog")
+        for n in range(8)
+    ]
+    (root / "labels.csv").write_text("\n".join(["file,label,split", *rows]))
+    tested = {
+        (each.label, each.path.name) for each in read_layout(root).entries if each.split == "test"
+    }
+    assert tested == {("cat", "0.jpg"), ("dog", "0.jpg")}

@@ -11,6 +11,7 @@ import mlharbour
 from mlharbour.config import Optimizer
 from mlharbour.data.folder import scenes
 from mlharbour.data.folder.dataset import read_folder
+from mlharbour.data.loading import load_splits
 from mlharbour.data.splits import stratified_pick
 from mlharbour.results.record import best_epoch
 from mlharbour.training.losses import build_loss
@@ -76,6 +77,14 @@ def test_a_large_class_is_searched_in_buckets_and_its_scenes_are_still_found(sce
     pairs = order[scenes.same_scene(np.array(shots).transpose(0, 3, 1, 2)[order])] // 2
     assert (pairs[:, 0] == pairs[:, 1]).all()
     assert len(pairs) > 0.9 * 400
+
+
+def test_garments_that_only_look_alike_are_not_one_scene():
+    """Or the usual ones would all be trained on, and the score would come from the odd ones."""
+    sample = load_splits("sample-rgb").train
+    for label in (0, 3, 4):
+        pairs = scenes.same_scene(sample.images[sample.labels == label][:300].numpy())
+        assert max(map(len, scenes.groups_of(pairs, range(300)))) < 0.15 * 300
 
 
 def test_a_class_that_is_all_one_scene_is_split_with_a_warning(scene, save):

@@ -9,6 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient.exceptions import CellExecutionError
+from PIL import Image
 from torch import nn
 
 from mlharbour.course import Course
@@ -22,7 +23,10 @@ LESSONS = [
     ROOT / "docs" / f"{name}.md"
     for name in ("foundations/baseline", "tutorial", "measuring", "batch-norm")
 ] + [ROOT / "docs" / f"{name}.md" for name in ("residual-blocks", "going-deeper", "train-it-fast")]
-STANDALONE = [path for path in NOTEBOOKS + LESSONS if not path.stem.startswith("your-own")]
+TRANSFER = ROOT / "docs" / "transfer-learning.md"
+STANDALONE = [
+    path for path in [*NOTEBOOKS, *LESSONS, TRANSFER] if not path.stem.startswith("your-own")
+]
 
 # NumPy and Pillow come with torchvision.
 ALLOWED = {"torch", "torchvision", "matplotlib", "torchsummary", "numpy", "PIL"}
@@ -131,13 +135,29 @@ def test_a_lessons_download_runs_from_top_to_bottom(real_course, runner, tmp_pat
     )
 
 
+def test_the_transfer_lessons_download_learns_from_a_folder(
+    real_course, runner, tmp_path, data_folder
+):
+    for colour in ("red", "blue"):
+        (folder := data_folder / "trashnet" / "dataset-resized" / colour).mkdir(parents=True)
+        for number in range(10):
+            Image.new("RGB", (40 + number, 30), colour).save(folder / f"{number}.jpg")
+    notebook = download(real_course, TRANSFER)
+    runner["execute"](notebook, tmp_path, "import sys; sys.modules.update(mlharbour=None)")
+    for line in ("linear probe: 100.0%", "epoch 5: 100.0%", "100.0% on the test set"):
+        assert line in printed(notebook)
+
+
 @pytest.mark.parametrize("path", STANDALONE, ids=lambda path: path.stem)
 def test_a_download_needs_nothing_from_the_course(real_course, path):
     notebook = download(real_course, path)
     for node in ast.walk(ast.parse("\n".join(code_of(notebook)[1:]))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             package = (getattr(node, "module", None) or node.names[0].name).split(".")[0]
-            assert package in ALLOWED | sys.stdlib_module_names
+            assert package in ALLOWED | sys.stdlib_module_names or (package, path) == (
+                "timm",
+                TRANSFER,
+            )
     text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert re.findall(r'(?:\]\(|href="|src=")(?!https?:|data:).{20}', text) == []
     assert re.findall(r"(?m)^ *(?:!!!|\?\?\?|===|:   ).*", text) == []
@@ -152,7 +172,7 @@ def test_every_lesson_in_the_menu_has_a_download(real_course):
         .partition("- Playground")[0]
     )
     listed = {ROOT / "docs" / path for path in re.findall(r": (\S+)$", menu, re.MULTILINE)}
-    assert listed == {*NOTEBOOKS, *LESSONS}
+    assert listed == {*NOTEBOOKS, *LESSONS, TRANSFER}
 
 
 @pytest.mark.parametrize("page", ["residual-blocks.md", "foundations/torch-nn.ipynb", "contact.md"])

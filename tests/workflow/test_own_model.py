@@ -329,6 +329,22 @@ def test_a_name_follows_the_model_that_its_experiment_has_now(course, net, lesso
     assert mlharbour.load("mine").predict("cat.jpg") == first
 
 
+def test_a_name_is_refused_after_an_edit_that_no_file_shows_but_not_after_a_rename(
+    course, cli, edit
+):
+    script = course / "experiments" / "small.py"
+    model = "lambda: nn.Sequential(nn.Flatten(), nn.ReLU(), nn.Linear(784, 10))"
+    edit(script, "lesson = ", f"mine = replace(tiny, name='mine', model={model})\nlesson = ")
+    edit(script, "tiny = ", "from torch import nn\ntiny = ")
+    edit(script, "[tiny, ", "[mine, ")
+    cli("run", "mine")
+    edit(script, "mine", "renamed")
+    edit(script, "'renamed'", "'mine'")
+    assert "Only A is right on 0" in cli("compare", "mine", "mine").output
+    edit(script, "nn.ReLU()", "nn.Tanh()")
+    assert "has been edited" in cli("compare", "mine", "mine", fails=True).error
+
+
 def test_mistaken_calls_get_a_message(net):
     model = mlharbour.train("tiny", epochs=1)
     for call, message in [
@@ -336,7 +352,7 @@ def test_mistaken_calls_get_a_message(net):
         (lambda: mlharbour.train("tiny", seeds=3), "a list of whole numbers"),
         (lambda: mlharbour.train("tiny", model=lambda width=1, **more: 0, widht=2), "'width'"),
         (lambda: mlharbour.compare([model] * 3, model), "different seeds of one recipe"),
-        (lambda: mlharbour.sweep("tiny", {"lr": [1]}, data="photos"), "takes no data"),
+        (lambda: mlharbour.sweep("tiny", {"lr": [1]}, seed=1), "and not seed"),
     ]:
         with pytest.raises(mlharbour.HarbourError, match=message):
             call()

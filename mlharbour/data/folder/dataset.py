@@ -88,7 +88,9 @@ def folder_of(facts: OwnData, side: int) -> Folder:
     """The folder that a recipe was made for, unless it has changed since."""
     folder = _already_read(facts.folder, side, facts.fit)
     if folder is None or folder.facts.pictures_hash != facts.pictures_hash:
-        folder = read_folder(Path(facts.folder), side, facts.fit, facts.classes)
+        # 0.2.0 took for classes some folders that are now refused.
+        classes = facts.classes if facts.fit == "middle" else ()
+        folder = read_folder(Path(facts.folder), side, facts.fit, classes)
     require(
         (folder.facts.pictures_hash, folder.facts.classes) == (facts.pictures_hash, facts.classes),
         f"{visible(facts.folder)} has changed since this run began.",

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from mlharbour.common.wording import visible
+from mlharbour.config.checked import require
 from mlharbour.data.folder.tree import as_text
 
 SplitName = Literal["train", "validation", "test"]
@@ -25,9 +27,8 @@ _SPLIT_WORDS: dict[SplitName, str] = {
 _UNLABELLED = "pred|predict|predictions?|inference|unlabell?ed|unknown"
 # What cameras, phones and browsers call a file, whatever it shows.
 _NO_LABEL = re.compile(
-    r"(im|img|image|images|dsc[a-z]?|pxl|pic|picture|photo|scan|screenshot|screen shot|frame|"
-    r"download|untitled|file|whatsapp image|gopr|dji|mvimg)",
-    re.IGNORECASE,
+    r"(?i:im|img|images?|dsc.?|pic|picture|photo|scan|screen ?shot|frame|download|untitled|file)|"
+    r".*(IMG|DSC|PXL|GOPR|DJI|Snapchat|WhatsApp).*"
 )
 
 
@@ -44,6 +45,23 @@ def says_unlabelled(name: str) -> bool:
 def says_only_images(name: str) -> bool:
     """Such a folder is no class: it lies beside masks or annotations, or just wraps the files."""
     return name.lower() in ("images", "image", "imgs", "img", "jpegimages")
+
+
+def are_numbered_parts(folders: Sequence[str]) -> bool:
+    """As part_1 and part_2 are, which could just be batches of files."""
+    words = {re.sub(r"[\d\W_]", "", name).lower() for name in folders}
+    return len(folders) > len(words) == 1 and words.isdisjoint(["", "class", "label"])
+
+
+def require_one_spelling(entries: Sequence[Entry]) -> None:
+    spellings: dict[str, str] = {}
+    for label in sorted({entry.label for entry in entries}):
+        other = spellings.setdefault(label.casefold(), label)
+        require(
+            other == label or len(label) == 1,  # a and A can be two classes
+            f"The labels {visible(other)} and {visible(label)} differ only in their capitals. "
+            "Spell them alike, or give them different names.",
+        )
 
 
 def labels_in_names(images: Sequence[Path]) -> list[str] | None:

@@ -1,19 +1,25 @@
 """Find shots of one scene: the same picture, give or take a shift, a zoom or the exposure."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 from torch.nn import functional
 
 from mlharbour.data.images import Pixels
 
 Pairs = NDArray[np.intp]  # a row for each pair of images
+Group = list[int]  # images that must stay together
 
 ALIKE = 0.9  # the correlation of two shots' detail, once they are lined up
 SUSPECT = 0.5  # and of their sketches, before that
+NEXT_FRAME = 0.97  # in a group whose members are not all alike, only these links are believed
+LARGE_GROUP = 12
 REACH = 4  # the furthest shift, in pixels of a 32-pixel thumbnail
 SUSPECTS = 6  # for each image
 BUCKET = 1_024
@@ -27,15 +33,34 @@ def same_scene(thumbnails: Pixels) -> Pairs:
     sketches = torch.cat([_sketches(part) for part in images.split(BUCKET)])
     suspects = _suspects(sketches)
     # The darker of each pair comes first, so that renaming files cannot tip a close call.
-    suspects = suspects.gather(
-        1, torch.from_numpy(thumbnails.sum((1, 2, 3), int))[suspects].argsort()
-    )
-    found = [
-        pairs[_likeness(*(_detail(images[side]) for side in pairs.T)) >= ALIKE]
-        for pairs in suspects.split(PAIRS_AT_ONCE)
-        if len(pairs)
-    ]
-    return torch.cat(found or [suspects]).numpy().astype(np.intp)
+    brightness = torch.from_numpy(thumbnails.sum((1, 2, 3), int))
+    pairs = suspects.gather(1, brightness[suspects].argsort())
+    likeness = _likeness_of(images, pairs)
+    pairs, likeness = pairs[likeness >= ALIKE], likeness[likeness >= ALIKE]
+
+    # Trousers on a plain background each look like some other pair, and so chain into one group.
+    is_in_a_chain = torch.zeros(len(images), dtype=torch.bool)
+    for group in groups_of(pairs.numpy(), brightness.argsort().tolist()):
+        if len(group) > LARGE_GROUP:
+            any_two = np.random.RandomState(0).choice(group, (100, 2))
+            is_in_a_chain[group] = _likeness_of(images, torch.from_numpy(any_two)).median() < ALIKE
+    return pairs[~is_in_a_chain[pairs[:, 0]] | (likeness >= NEXT_FRAME)].numpy().astype(np.intp)
+
+
+def groups_of(pairs: Pairs, order: Sequence[int]) -> list[Group]:
+    """All that the pairs link, however indirectly. `order` has every image once."""
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(order),) * 2)
+    numbers = connected_components(graph, directed=False)[1]
+    groups: dict[int, Group] = defaultdict(list)
+    for index in order:
+        groups[numbers[index]].append(index)
+    return list(groups.values())
+
+
+def _likeness_of(images: Tensor, pairs: Tensor) -> Tensor:
+    parts = [part for part in pairs.split(PAIRS_AT_ONCE) if len(part)]
+    scores = [_likeness(*(_detail(images[side]) for side in part.T)) for part in parts]
+    return torch.cat([torch.zeros(0), *scores])
 
 
 def _sketches(images: Tensor) -> Tensor:

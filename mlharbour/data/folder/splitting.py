@@ -2,25 +2,21 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from mlharbour.common.wording import count, listed, visible
 from mlharbour.config.checked import require
 from mlharbour.config.datasets import Fit
 from mlharbour.data.folder.copies import copies_among
 from mlharbour.data.folder.names import Entry, SplitName
-from mlharbour.data.folder.scenes import Pairs, same_scene
+from mlharbour.data.folder.scenes import Group, Pairs, groups_of, same_scene
 from mlharbour.data.folder.tree import shown
 from mlharbour.data.images import Pixels
 
 HELD_OUT = 0.15  # of each class, for each split that we make
 GROUPS_NAMED = 5
-
-Group = list[int]  # images that must stay together
 
 
 def split_up(
@@ -32,7 +28,7 @@ def split_up(
     links = copies_among(thumbnails)
     if fit == "whole":  # a run that saw the middle was split by copies alone, and must stay so
         links = np.concatenate([links, *_scenes(entries, thumbnails, notes)])
-    groups = _groups(links, order)
+    groups = groups_of(links, order)
     notes += _report(entries, groups, "split", "in more than one of your splits")
     notes += _report(entries, groups, "label", "in more than one class")
 
@@ -65,7 +61,7 @@ def _scenes(entries: Sequence[Entry], thumbnails: Pixels, notes: list[str]) -> l
     links, all_alike = [], []
     for label, indices in sorted(members.items()):
         pairs = same_scene(thumbnails[indices])
-        sizes = [len(group) for group in _groups(pairs, range(len(indices)))]
+        sizes = [len(group) for group in groups_of(pairs, range(len(indices)))]
         # A letter, or a part before a fixed camera, is all one scene. No split could respect that.
         if len(pairs) and (len(sizes) < 3 or max(sizes) > (1 - 2 * HELD_OUT) * len(indices)):
             all_alike.append(visible(label))
@@ -77,15 +73,6 @@ def _scenes(entries: Sequence[Entry], thumbnails: Pixels, notes: list[str]) -> l
             "has some of it. If they show one object, the score says nothing of another."
         )
     return links
-
-
-def _groups(links: Pairs, order: Sequence[int]) -> list[Group]:
-    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(order),) * 2)
-    numbers = connected_components(graph, directed=False)[1]
-    groups: dict[int, Group] = defaultdict(list)
-    for index in order:
-        groups[numbers[index]].append(index)
-    return list(groups.values())
 
 
 def _free_to_move(entries: Sequence[Entry], groups: list[Group]) -> dict[str, list[Group]]:
@@ -102,8 +89,10 @@ def _held_out(
 ) -> list[tuple[SplitName, Group]]:
     """Fill each split until it is nearest to its share, and leave a group for each that follows."""
     most = max(1, HELD_OUT * sum(map(len, groups)))
-    waiting = sorted(groups, key=lambda group: len(group) > most)  # these would swamp a small split
-    sizes = [len(group) if by_images else 1 for group in waiting]
+    # Larger groups would swamp a small split, so they wait until last.
+    size_of: Callable[[Group], int] = len if by_images else lambda group: 1
+    waiting = sorted(groups, key=lambda group: size_of(group) if len(group) > most else 0)
+    sizes = [size_of(group) for group in waiting]
     wanted = round(HELD_OUT * sum(sizes))
     taken: list[tuple[SplitName, Group]] = []
     for number, name in enumerate(names):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,9 +17,20 @@ from mlharbour.data.folder.tree import Tree, as_text, shown
 
 ENDINGS = (".csv", ".tsv")
 SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
-LABEL_HEADINGS = ("label", "labels", "class", "class_name", "category", "target")
+LABEL_HEADINGS = (
+    "label",
+    "labels",
+    "class",
+    "class_name",
+    "classname",
+    "classid",
+    "category",
+    "target",
+)
 SPLIT_HEADINGS = ("split", "set", "subset", "data set", "usage")
+NO_VALUE = ("", "NA", "N/A", "#N/A", "NaN", "nan")
 ROWS_TO_JUDGE_BY = 500
+_SUBMISSION = re.compile(r"submission|^sample([\W_]?sub)?$", re.IGNORECASE)
 _SAVE_AGAIN = 'Save it as "CSV UTF-8".'
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
@@ -41,20 +53,32 @@ class Table:
 
 def tables_in(tree: Tree) -> list[Table]:
     """The tables of labels in a folder, or one folder down."""
-    files = [path for each in (tree, *tree.folders) for path in each.other_files]
+    files = [path for each in (tree, *tree.folders) for path in each.other_files if path.is_file()]
     tables, reasons = [], []
     for path in files:
         if path.suffix.lower() in SPREADSHEETS:
-            reasons.append(HarbourError(f"{shown(path)} is not a CSV file. {_SAVE_AGAIN}"))
+            reasons.append(NoLabelsError(f"{shown(path)} is not a CSV file. {_SAVE_AGAIN}"))
         # A sample submission has the form of labels, and made-up values.
-        elif path.suffix.lower() in ENDINGS and "submission" not in path.name.lower():
+        elif path.suffix.lower() in ENDINGS and not _SUBMISSION.search(path.stem):
             try:
                 tables.append(read_table(path, tree))
             except NoLabelsError as error:
                 reasons.append(error)
-    if reasons and not tables:
-        raise reasons[0]
-    return tables
+    if not tables:
+        if reasons:
+            raise reasons[0]
+        return []
+    # A table of test images may have some other column, such as an age, or one value throughout.
+    main = max(tables, key=lambda each: sum(entry.split == "train" for entry in each.entries))
+    return [
+        each
+        for each in tables
+        if each is main
+        or (
+            each.heading.lower() == main.heading.lower()
+            and len({e.label for e in each.entries}) > 1
+        )
+    ]
 
 
 def entries_of(tables: Sequence[Table]) -> list[Entry]:
@@ -66,37 +90,35 @@ def entries_of(tables: Sequence[Table]) -> list[Entry]:
                 f"and as {visible(entry.label)} in {entry.split}. Each image takes one label. "
                 "If there are several tables, pass the right one as --data."
             )
-    spellings: dict[str, str] = {}
-    for label in sorted({entry.label for entry in found.values()}):
-        other_label = spellings.setdefault(label.casefold(), label)
-        require(
-            other_label == label or len(label) == 1,  # a and A can be two classes
-            f"The labels {visible(other_label)} and {visible(label)} differ only in their "
-            "capitals. Spell them alike, or give them different names.",
-        )
     return list(found.values())
 
 
 def read_table(path: Path, tree: Tree, *, is_chosen: bool = False) -> Table:
     beside = next(each for each in tree.walk() if each.path == path.parent)
+    require(
+        tree.has_images, f"{shown(path)} must lie beside its images, or in a folder above them."
+    )
     images = _Images(beside if beside.has_images else tree)
     rows = _rows(path)
     naming = _column_of_names(rows, images, path)
     headings = [""] * len(rows[0][1])
-    if not images.named(rows[0][1][naming]):
+    if _starts_with_headings(rows, naming, images):
         (_, headings), *rows = rows
     lowered = [heading.lower() for heading in headings]
     splitting = next((lowered.index(each) for each in SPLIT_HEADINGS if each in lowered), None)
     labelling = _column_of_labels(rows, headings, {naming, splitting}, path)
-
     # A file that is passed by name is all of the data, whatever it is called.
     place = None if is_chosen else split_named(path.stem)
+    if not (is_chosen or place) and 2 * len({cells[labelling] for _, cells in rows}) > len(rows):
+        raise NoLabelsError(f"{shown(path)} has a different value for most images, and no classes.")
+
     entries, missing = [], []
     for line, cells in rows:
         name, label, where = cells[naming], cells[labelling], f"Line {line} of {shown(path)}"
         require("\ufffd" not in name + label, f"{where} is not in UTF-8. {_SAVE_AGAIN}")
-        if not label:
+        if label in NO_VALUE:
             continue
+        label = re.sub(r"^(\d+)[.,]0+$", r"\1", label)  # pandas writes 1.0 in a column with gaps
         split = place if splitting is None else split_named(cells[splitting])
         require(splitting is None or bool(split), f"{where} has no split: train, val or test.")
         if image := _the_one(images.named(name), split or "train", tree, where):
@@ -108,10 +130,20 @@ def read_table(path: Path, tree: Tree, *, is_chosen: bool = False) -> Table:
     return Table(path, headings[labelling], entries)
 
 
+def _starts_with_headings(rows: list[Row], naming: int, images: "_Images") -> bool:
+    """Not if it names an image, or shares a value with the rows below: its image is missing."""
+    (_, first), *others = rows
+    is_repeated = any(
+        a == b != "" for _, cells in others for a, b in zip(first, cells, strict=True)
+    )
+    return not (images.named(first[naming]) or is_repeated)
+
+
 class _Images:
     """Finds an image by its name, with or without its folders and its ending."""
 
     def __init__(self, tree: Tree) -> None:
+        self._has_splits = any(split_named(folder.name) for folder in tree.folders)
         self._by_key: dict[str, list[Path]] = defaultdict(list)
         for path in tree.all_images:
             *folders, name = as_text(path.relative_to(tree.path).as_posix()).split("/")
@@ -125,7 +157,12 @@ class _Images:
 
     def named(self, cell: str) -> list[Path]:
         parts = [part for part in re.split(r"[\\/]", cell) if part]
-        keys = ["/".join(parts[first:]) for first in range(len(parts))]  # it may be from elsewhere
+        # It may be a path on another machine, so try its shorter ends, but never leave out a split
+        # that is here.
+        splits = [n for n, part in enumerate(parts[:-1]) if split_named(part) and self._has_splits]
+        keys = [
+            "/".join(parts[first:]) for first in range(splits[-1] + 1 if splits else len(parts))
+        ]
         keys = [each for key in keys for each in (key, key.casefold())]
         if number := re.fullmatch(r"(\d{1,30})([.,]0+)?", cell):  # a spreadsheet turns 007 into 7
             keys.append(f"/{int(number[1])}")
@@ -141,7 +178,7 @@ def _rows(path: Path) -> list[Row]:
     delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in sample))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        rows = [(reader.line_num, [as_text(cell).strip() for cell in cells]) for cells in reader]
+        rows = [(reader.line_num, list(map(_tidied, cells))) for cells in reader]
     except csv.Error as error:
         raise HarbourError(f"{shown(path)} is damaged at line {reader.line_num}: {error}") from None
     if not (rows := [row for row in rows if sum(map(bool, row[1])) > 1]):
@@ -156,20 +193,36 @@ def _rows(path: Path) -> list[Row]:
     return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
 
 
+def _tidied(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
 def _column_of_names(rows: list[Row], images: _Images, path: Path) -> int:
     """A column of row numbers can match 0.jpg, 1.jpg and so on, so the surest signs count first."""
 
-    def signs(column: int) -> tuple[bool, bool, int]:
-        cells = {cells[column] for _, cells in rows[:ROWS_TO_JUDGE_BY]}
+    def signs(column: int) -> tuple[bool, bool, bool, int]:
+        cells, heading = {cells[column] for _, cells in rows[:ROWS_TO_JUDGE_BY]}, rows[0][1][column]
         found = [cell for cell in cells if images.named(cell)]
-        is_most = 2 * len(found) >= min(len(rows), ROWS_TO_JUDGE_BY)
+        if 2 * len(found) < min(len(rows), ROWS_TO_JUDGE_BY):
+            return False, False, False, len(found)
         has_words = any(not cell.isdecimal() for cell in found)
-        return is_most and has_words, is_most and _is_a_heading(rows[0][1][column]), len(found)
+        is_named_so = re.search(r"image|img|file|path|photo", heading, re.IGNORECASE) is not None
+        return has_words, is_named_so, _is_a_heading(heading), len(found)
 
-    best = max(range(len(rows[0][1])), key=signs)
+    best, second = sorted(range(len(rows[0][1])), key=signs, reverse=True)[:2]
+    require(
+        signs(best) != signs(second)
+        or not any(signs(best)[:3])
+        or all(images.named(cells[best]) == images.named(cells[second]) for _, cells in rows),
+        f"Two columns of {shown(path)} could name the images. Call the right one file.",
+    )
     if not signs(best)[-1]:
         where, name = f"Line {rows[-1][0]} of {shown(path)}", rows[-1][1][0]
-        raise NoLabelsError(str(_not_found(where, name, len(rows) - 2)))
+        raise NoLabelsError(
+            str(_not_found(where, name, len(rows) - 2))
+            if len(rows) > 1
+            else f"{shown(path)} has no row with both a file name and a label."
+        )
     return best
 
 
