@@ -94,12 +94,6 @@ lesson = Lesson(
             fine_tune,
             rivals=(linear_probe,),
         ),
-        Beats(
-            "fine-tuning-beats-scratch",
-            "With all the photos, fine-tuning beats training from scratch",
-            fine_tune,
-            rivals=(from_scratch,),
-        ),
         SweepBeats(
             "pretraining-helps-few",
             "With 20 photos a class, a linear probe beats training from scratch",

@@ -5,6 +5,7 @@ here are that function's arguments, and so its `--set` keys.
 """
 
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -208,7 +209,9 @@ class Pretrained(Model):
 
     @property
     def builder(self) -> Callable[..., Any]:
-        import timm
+        with warnings.catch_warnings():  # in a notebook, its progress bars ask for widgets
+            warnings.filterwarnings("ignore", "IProgress not found")
+            import timm
 
         config = None
         with suppress(RuntimeError):  # a model that it knows, with a tag that it does not

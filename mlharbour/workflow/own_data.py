@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from mlharbour.common.console import note, say, say_table
+from mlharbour.common.console import say, say_table
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.wording import visible
 from mlharbour.config import Experiment
@@ -25,7 +25,7 @@ def data_and_settings(
         return None, {**overrides, **({} if size is None else {"image_size": str(size)})}
     found = read_folder(folder.expanduser(), experiment.facts.shape[-1] if size is None else size)
     for line in found.notes:
-        note(line)
+        say(line)
     splits, classes = found.splits, found.facts.classes
     parts = {"train": splits.train, "validation": splits.validation, "test": splits.test}
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in parts.items())
@@ -38,7 +38,7 @@ def data_and_settings(
     say_table([["Class", "Train", "Validation", "Test"], *rows])
     for name, row in zip(parts, counts, strict=True):
         for label in (label for label, images in zip(classes, row, strict=True) if not images):
-            note(
+            say(
                 f"Warning: the {name} score leaves out {visible(label)}, which has no images there."
             )
     if experiment.mirrors and not {"flip", "augmentation", "test_looks"} & overrides.keys():

@@ -25,12 +25,12 @@ def split_up(
     """The entries of each split, in an order that renaming files does not change."""
     digests = [hashlib.sha256(thumbnail.tobytes()).digest() for thumbnail in thumbnails]
     order = sorted(range(len(entries)), key=lambda index: (digests[index], entries[index].label))
-    links = copies_among(thumbnails)
+    links = copies = copies_among(thumbnails)
     if fit == "whole":  # a run that saw the middle was split by copies alone, and must stay so
         links = np.concatenate([links, *_scenes(entries, thumbnails, notes)])
     groups = groups_of(links, order)
     notes += _report(entries, groups, "split", "in more than one of your splits")
-    notes += _report(entries, groups, "label", "in more than one class")
+    notes += _report(entries, groups_of(copies, order), "label", "in more than one class")
 
     places = [entry.split for entry in entries]
     names: list[SplitName] = ["test", "validation"]
