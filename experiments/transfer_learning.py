@@ -117,7 +117,14 @@ lesson = Lesson(
         ),
         SettingBeats(
             "high-rate-forgets",
-            "Ten times the learning rate undoes the pretraining",
+            "At a learning rate of 0.01, fine-tuning does worse than at 0.0003",
+            rates,
+            these={"lr": "0.0003"},
+            those={"lr": "0.01"},
+        ),
+        SettingBeats(
+            "tenfold-rate-hurts",
+            "It already does worse at 0.003",
             rates,
             these={"lr": "0.0003"},
             those={"lr": "0.003"},

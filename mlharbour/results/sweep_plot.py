@@ -1,5 +1,7 @@
 """A sweep as a picture: a dot for each run, and a line through the means."""
 
+from textwrap import fill
+
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -77,7 +79,8 @@ def _by_setting(axes: Axes, cells: list[CellResult]) -> None:
                     size=8,
                     color=style["color"],
                 )
-    axes.set_xticks(range(len(values)), values)
+    room = 48 // len(values)  # the letters that fit under a point
+    axes.set_xticks(range(len(values)), [fill(each, max(8, room)) for each in values])
     axes.set_xlim(-0.4, len(values) - 0.6)
     axes.set_xlabel(key)
     if line_keys:

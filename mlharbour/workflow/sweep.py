@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from rich.table import Table
+from rich.table import Column, Table
 
 from mlharbour.common.console import console, say, shown_path
 from mlharbour.common.errors import unknown
@@ -167,7 +167,7 @@ def _trial(cell: Cell, job: Job, run: Run | None, runner: Runner) -> Trial:
 
 def _print_ranking(sweep: Sweep, record: SweepRecord) -> None:
     heading, *rows = ranking_rows(record)
-    table = Table(*heading, box=None)
+    table = Table(*(Column(title, overflow="fold") for title in heading), box=None)
     for row in rows:
         table.add_row(*row)
     seeds = count(len(sweep.seeds), "seed")
