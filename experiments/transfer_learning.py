@@ -35,6 +35,7 @@ fine_tune = replace(
     epochs=5,
     batch_size=16,
     label_smoothing=0.1,
+    quick_epochs=2,
 )
 
 from_scratch = replace(

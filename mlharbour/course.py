@@ -218,8 +218,15 @@ class Course:
         }
 
     def measured(self, measurement: Measurement) -> MeasurementRecord:
-        script = code_hash(self.root / measurement.script)
-        return self.studies.measurement(measurement, self.inputs(measurement), script)
+        if (script := measurement.script) not in self._script_hashes:
+            self._script_hashes[script] = code_hash(self.root / script)
+        inputs = self.inputs(measurement)
+        return self.studies.measurement(measurement, inputs, self._script_hashes[script])
+
+    @cached_property
+    def _script_hashes(self) -> dict[str, str]:
+        """A page asks for the same measurement many times."""
+        return {}
 
     def judge(self, claim: AnyClaim) -> tuple[Finding, str]:
         """A claim's verdict, and a few words on the runs that it rests on."""

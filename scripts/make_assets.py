@@ -98,7 +98,7 @@ def copy_photos(course: Course, lesson: str) -> None:
     if not (is_present("trashnet") and (course.docs / lesson).exists()):
         return
     folder = data_folder() / PHOTO_SOURCES["trashnet"].folder
-    for name in render_page(course, course.docs / lesson).photos:
+    for name in render_page(course, course.docs / lesson, is_shown=False).photos:
         (path := photo_path(course, name)).parent.mkdir(parents=True, exist_ok=True)
         for original in folder.glob(f"*/{name}.jpg"):
             read_image(original).convert("RGB").resize((256, 192)).save(path, quality=85)

@@ -58,7 +58,7 @@ def line_plot(page: Page, lines: Mapping[str, Sequence[Sequence[float]]], title:
     description = f"{title} by epoch: {', '.join(endings)}."
     live = [_line(label, rows) for label, rows in lines.items()]
     data = {"title": title, "isAccuracy": is_accuracy, "lines": live}
-    return page.drawn_plot("curves.png", png(axes), description, data)
+    return page.drawn_plot("curves.png", lambda: png(axes), description, data)
 
 
 def run_curves(record: Record, measure: str, name: str = "") -> dict[str, object]:

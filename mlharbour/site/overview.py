@@ -78,5 +78,5 @@ def overview_plot(page: Page, *names: str) -> Markup:
     axes.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 
     description = "Training and test accuracy of each model. The table beside it has the figures."
-    image = page.drawn_plot(f"overview-{names[0]}-{names[-1]}.png", png(axes), description)
+    image = page.drawn_plot(f"overview-{names[0]}-{names[-1]}.png", lambda: png(axes), description)
     return markup.division("one-plot", image)

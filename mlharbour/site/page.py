@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Page:
     name: str  # of its file, without the folder or the ending
     to_root: str = ""  # the way from this page's address to the site's root, such as "../"
     repository: Repository | None = None
+    is_shown: bool = True  # False if only its problems are wanted, which saves drawing its plots
     markdown: str = ""
     problems: list[str] = field(default_factory=list)
     cited_claims: set[str] = field(default_factory=set)
@@ -83,11 +85,14 @@ class Page:
         content = path.read_bytes()
         if path.is_relative_to(self.course.docs):
             return markup.plot(self.url(path), description, _size(content), curves)
-        return self.drawn_plot(path.name, content, description, curves)
+        return self.drawn_plot(path.name, lambda: content, description, curves)
 
     def drawn_plot(
-        self, name: str, content: bytes, description: str, curves: object = None
+        self, name: str, draw: Callable[[], bytes], description: str, curves: object = None
     ) -> Markup:
+        if not self.is_shown:
+            return Markup()
+        content = draw()
         return markup.plot(self.add_file(name, content), description, _size(content), curves)
 
 

@@ -68,7 +68,9 @@ def by_photos_a_class(page: Page, lines: Mapping[str, str]) -> Markup:
     description = "Validation accuracy by the number of photos. The table below has the figures."
     return markup.division(
         "scores",
-        markup.division("one-plot", page.drawn_plot("by-photos.png", png(axes), description)),
+        markup.division(
+            "one-plot", page.drawn_plot("by-photos.png", lambda: png(axes), description)
+        ),
         markup.table(["Photos a class", *ticks], rows),
     )
 

@@ -111,10 +111,15 @@ UNAVAILABLE = markup.badge("unavailable", "reversed")
 
 
 def render_page(
-    course: Course, path: Path, to_root: str = "", repository: Repository | None = None
+    course: Course,
+    path: Path,
+    to_root: str = "",
+    repository: Repository | None = None,
+    *,
+    is_shown: bool = True,
 ) -> Page:
     """For a notebook, whose cells take no macros, this gives only the links to put above it."""
-    page = Page(course, path.stem, to_root, repository)
+    page = Page(course, path.stem, to_root, repository, is_shown)
     if path.suffix == ".ipynb":
         stands_alone = b"import mlharbour" not in path.read_bytes()
         page.markdown = links.notebook_buttons(page, stands_alone=stands_alone)

@@ -104,7 +104,7 @@ def compute_plot(page: Page, *labelled: str) -> Markup:
     description = "Test accuracy against training compute. The table below it has the figures."
     return markup.division(
         "outputs",
-        markup.division("one-plot", page.drawn_plot("compute.png", png(axes), description)),
+        markup.division("one-plot", page.drawn_plot("compute.png", lambda: png(axes), description)),
         markup.note(Markup("Theirs: {}.").format(credit)),
         markup.folded("The figures of this plot", table),
     )

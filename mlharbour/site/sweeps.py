@@ -46,7 +46,8 @@ def sweep(page: Page, name: str) -> Markup:
     return markup.division(
         "outputs",
         markup.division(
-            "one-plot", page.drawn_plot(f"{name}.png", sweep_plot.sweep_plot(record), description)
+            "one-plot",
+            page.drawn_plot(f"{name}.png", lambda: sweep_plot.sweep_plot(record), description),
         ),
         markup.folded(
             f"The figures of these {count(len(record.trials), 'run')}, and how to repeat them",

@@ -80,7 +80,7 @@ def _study_problems(course: Course, freshness: Freshness) -> Iterator[Problem]:
 def _page_problems(course: Course) -> Iterator[Problem]:
     cited = set()
     for path in [*sorted(course.docs.rglob("*.md")), *course.notebooks]:
-        page = render_page(course, path)
+        page = render_page(course, path, is_shown=False)
         cited |= page.cited_claims
         for problem in page.problems:
             yield problem, path.relative_to(course.root).as_posix()
