@@ -69,8 +69,8 @@ def test_a_pick_has_its_size_and_each_class_in_proportion(labels, share):
     picked = stratified_pick(labels, count)
     assert picked.sum() == count
     fair = labels.bincount(minlength=6) * count / len(labels)
-    # Each class is rounded by up to a half, and between them they can shift the cut by three.
-    slack = 0.5 + 3 * labels.bincount(minlength=6) / len(labels)
+    # Each class is rounded by up to one, and between them they can shift the cut by six.
+    slack = 1 + 6 * labels.bincount(minlength=6) / len(labels)
     assert ((labels[picked].bincount(minlength=6) - fair).abs() <= slack + 1e-6).all()
     assert (stratified_pick(labels, count // 2) <= picked).all()
 
@@ -88,6 +88,7 @@ def test_the_scores_are_scikit_learns(pairs):
     labels, answers = np.array(pairs).T
     ours = Predictions(labels, answers)
     assert ours.macro_f1(5) == pytest.approx(metrics.f1_score(labels, answers, average="macro"))
+    assert ours.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(labels, answers))
     expected = metrics.confusion_matrix(labels, answers, labels=range(5))
     assert np.array_equal(ours.confusion_matrix(5), expected)
 

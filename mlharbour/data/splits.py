@@ -46,14 +46,11 @@ class Splits:
 def stratified_pick(labels: Tensor, count: int) -> Tensor:
     """A mask that picks `count` images, each class in proportion. It is the same in every run."""
     # Spread each class evenly from 0 to 1. Any cut then takes the same share of every class.
-    position = (_places_in_class(labels) + 0.5) / labels.bincount()[labels].numpy()
+    places = _places_in_class(labels)
+    position = (places + 0.5) / labels.bincount()[labels].numpy()
+    position[places == 0] -= 1  # but first comes one of each, however rare it is
     picked = np.zeros(len(labels), dtype=bool)
     picked[np.argsort(position, kind="stable")[:count]] = True
-    _, firsts = np.unique(labels.numpy()[by_position := position.argsort()], return_index=True)
-    # A rare class still gets one image, in place of the last of a common one.
-    for first in by_position[firsts][~picked[by_position[firsts]]]:
-        commonest = (labels == labels[picked].mode().values).numpy()
-        picked[np.where(picked & commonest, position, -1).argmax()], picked[first] = False, True
     return torch.from_numpy(picked)
 
 

@@ -32,7 +32,9 @@ def run(accuracy, seed, *, train=0.9, early=0.5, losses=(1, 1)):
     record = SimpleNamespace(
         label="a run",
         seed=seed,
-        config=SimpleNamespace(dataset="cifar10", hold_out=True, own_data=None, keep="last"),
+        config=SimpleNamespace(
+            dataset="cifar10", hold_out=True, own_data=None, keep="last", balance=False
+        ),
         images={"validation": IMAGES},
         history=history,
         train_accuracy=train if accuracy > 0.1 else 0.1,

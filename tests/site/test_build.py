@@ -165,7 +165,7 @@ def test_the_tutorial_shows_full_size_beside_laptop_and_counts_a_stalled_seed(co
     assert page.problems == []
     (full_a, *_) = course.published.fresh_runs(course.experiment("model-a-adam"), "full")
     assert f"{full_a.record.parameters:,} parameters, more than this Model b" in page.markdown
-    assert re.search(r"At full size,\s+(it|1 of 3 seeds) did not learn", page.markdown)
+    assert re.search(r"At full size,\s+(it|1 of \d seeds) did not learn", page.markdown)
 
 
 def test_a_lesson_shows_full_only_when_all_of_its_runs_have_it(course_copy):

@@ -104,7 +104,8 @@ def test_a_model_written_out_is_the_model_that_was_trained(real_course):
     recipes.append(replace(recipes[0], model=replace(recipes[0].model, batch_norm=True)))
     for recipe in recipes:
         names = {"nn": nn, recipe.model.family: recipe.model.builder}
-        with torch.device("meta"):  # no weights are made
+        # On "meta" no weights are made, but a pretrained model runs as it is built.
+        with torch.device("cpu" if recipe.model.family == "pretrained" else "meta"):
             exec(building_code(recipe), names)
             assert str(names["model"]) == str(build_model(recipe))
 

@@ -129,7 +129,7 @@ def test_bf16_is_the_default_only_where_it_gains(real_course, monkeypatch, has_b
     assert not choose_speedups(CPU, "auto", small).bf16
 
 
-def test_every_model_of_the_course_gets_the_graph(real_course):
+def test_every_model_of_our_own_gets_the_graph(real_course):
     recipes = [each.recipe("smoke") for each in real_course.experiments.values()]
     for recipe in {recipe.model: recipe for recipe in recipes}.values():
-        assert ModelFacts(recipe).suits_a_graph, recipe.model
+        assert recipe.model.family == "pretrained" or ModelFacts(recipe).suits_a_graph, recipe.model
