@@ -84,7 +84,8 @@ def main() -> None:
     weights_file(backbone)
     with tempfile.TemporaryDirectory() as scratch:
         photos = Path(scratch, "photos")
-        for split, paths in folder_for(course.experiment("fine-tune")).paths.items():
+        # The same split as fine-tune's, with images that leave this process small.
+        for split, paths in folder_for(course.experiment("from-scratch")).paths.items():
             for path in paths:
                 (photos / split / path.parent.name).mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, photos / split / path.parent.name)

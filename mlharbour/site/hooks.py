@@ -65,8 +65,9 @@ def on_page_content(html: str, page: MkDocsPage, config: MkDocsConfig, files: Fi
     rendered = pages[page.file.src_uri]
     if _is_notebook(page):
         html = _dressed_notebook(html, rendered)
-    # Every page loads the search index, and lessons repeat each other's code, so leave that out.
-    html = html.replace("<pre>", "<pre data-search-exclude>")
+    # Every page loads the search index, so leave out code, small print and tables of scores.
+    unsearched = r'<(pre|p class="small-print"|table class="(?:figures|confusion)")>'
+    html = re.sub(unsearched, r"<\1 data-search-exclude>", html)
     if not rendered.problems:
         return html
     for problem in rendered.problems:
