@@ -50,7 +50,7 @@ Path(result).write_text(json.dumps([fastai.__version__, *scores]))
 def timed(command: list[str], scratch: Path) -> tuple[float, float]:
     """The seconds, and the most gigabytes that its main process held.
 
-    Nothing watches it meanwhile, because that would take a core from one of its threads.
+    Nothing watches it meanwhile, because that would take time from its threads.
     """
     shutil.rmtree(scratch / "cache", ignore_errors=True)
     environment = os.environ | {"MLHARBOUR_DATA": str(scratch / "cache")}

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import torch
 from torch import Tensor, nn
-from torch.utils.flop_counter import FlopCounterMode
 
 from mlharbour.common.memory import require_memory
 from mlharbour.config import Recipe
@@ -12,6 +11,7 @@ from mlharbour.config.checked import require
 from mlharbour.inspection import fast_paths
 from mlharbour.inspection.blame import blaming_model, naming_layers
 from mlharbour.inspection.building import example_images, in_mode, scratch_model
+from mlharbour.inspection.flops import flop_counter
 from mlharbour.inspection.probing import probe
 from mlharbour.inspection.summary import summary_table
 from mlharbour.inspection.tracing import trace
@@ -47,7 +47,7 @@ class ModelFacts:
     @cached_property
     def flops_per_image(self) -> int:
         """The arithmetic of one image's forward and backward pass."""
-        with scratch_model(self.recipe) as model, FlopCounterMode(display=False) as counter:
+        with scratch_model(self.recipe) as model, flop_counter() as counter:
             in_mode(model, training=False)(images := self._images).sum().backward()
         return int(counter.get_total_flops()) // len(images)
 
