@@ -8,6 +8,7 @@ from mlharbour.config.models import (
     PlainCNN,
     Pretrained,
     ResNet,
+    SmallVGG,
     SpeedNet,
     TwoBlocks,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "Recipe",
     "ResNet",
     "Scale",
+    "SmallVGG",
     "SpeedNet",
     "Sweep",
     "TwoBlocks",

@@ -151,6 +151,22 @@ class FiveConv(Model):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SmallVGG(Model):
+    family: Literal["small_vgg"] = "small_vgg"
+    width: int  # of the first of three stages
+    growth: int = 1  # each later stage is this many times as wide as the one before
+    he_init: bool = False
+    batch_norm: bool = False
+    dropout: float = 0.0
+    global_pool: bool = False
+
+    def check(self) -> None:
+        _check_widths((self.width,))
+        require(self.growth >= 1, f"growth must be at least 1, not {self.growth}.")
+        _check_dropout(self.dropout)
+
+
+@dataclass(frozen=True, kw_only=True)
 class TwoBlocks(Model):
     family: Literal["two_blocks"] = "two_blocks"
     shortcut: Literal["identity", "resize"]
@@ -186,6 +202,7 @@ class SpeedNet(Model):
     whiten: bool = True  # False leaves the first, fixed filters random
     identity_start: bool = True
     activation: Literal["gelu", "relu"] = "gelu"
+    skip_connections: bool = False  # round the second convolution of the last two stages
 
     def check(self) -> None:
         require(len(self.widths) == 3, f"widths must be three numbers, not {len(self.widths)}.")

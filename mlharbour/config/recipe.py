@@ -38,6 +38,10 @@ class Recipe(Checked):
     clip_norm: float | None = None  # shrink the gradients if together they are longer than this
     non_filters: NonFilters | None = None  # with this, `optimizer` trains only the filters
     label_smoothing: float = 0.0  # the share of each label that is spread over all the classes
+    small_share: float = 0.0  # progressive resizing: this share of the epochs sees shrunk images
+    small_scale: float = 0.75  # their side, as a share of the full side
+    skip_easy: float = 0.0  # the share of the images that an epoch leaves out, from the easiest
+    skip_after: int = 2  # this many epochs first see every image
     hold_out: bool = True  # False trains on the validation images too, so nothing is left to choose
     test_looks: Literal["one", "mirror", "mirror-and-shift"] = "one"  # test-time augmentation
     own_data: OwnData | None = None  # from --data: it takes the place of `dataset`
@@ -61,6 +65,16 @@ class Recipe(Checked):
     @property
     def mirrors(self) -> bool:
         return self.augmentation.flip or self.test_looks != "one"
+
+    def side_in(self, epoch: int) -> int:
+        """The last epoch is never shrunk, since the model is scored at full size."""
+        small_epochs = min(round(self.small_share * self.epochs), self.epochs - 1)
+        side = self.facts.shape[-1]
+        return round(self.small_scale * side) if epoch <= small_epochs else side
+
+    def images_in(self, epoch: int, image_count: int) -> int:
+        skipped = int(self.skip_easy * image_count) if epoch > self.skip_after else 0
+        return max(image_count - skipped, min(image_count, 2))  # batch norm needs two
 
     def check(self) -> None:
         if self.image_size is not None:
@@ -95,6 +109,13 @@ class Recipe(Checked):
         require(0 <= self.label_smoothing < 1, "label_smoothing must be at least 0 and below 1.")
         require(self.clip_norm is None or self.clip_norm > 0, "clip_norm must be above 0.")
         self._check_duration()
+        self._check_savings()
+
+    def _check_savings(self) -> None:
+        for name in ("small_share", "skip_easy"):
+            require(0 <= getattr(self, name) < 1, f"{name} must be at least 0 and below 1.")
+        require(0.25 <= self.small_scale < 1, "small_scale must be at least 0.25 and below 1.")
+        require(self.skip_after >= 1, "skip_after must be at least 1, to learn which are easy.")
 
     def _check_duration(self) -> None:
         named("schedule", self.schedule, SCHEDULES)

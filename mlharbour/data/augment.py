@@ -1,4 +1,4 @@
-"""Crops, flips and MixUp for many images at once, each with its own draw."""
+"""Crops, flips, shrinking and MixUp for many images at once, each with its own draw."""
 
 import torch
 from torch import Tensor
@@ -42,6 +42,12 @@ def crop(
     # Every possible window, with nothing copied: image, channel, top, left, y, x.
     windows = padded.unfold(2, height, 1).unfold(3, width, 1)
     return windows[torch.arange(count, device=images.device), :, top, left]
+
+
+# %% shrink
+def shrink(images: Tensor, side: int) -> Tensor:
+    """Each new pixel is a blend of the four old ones nearest to it."""
+    return torch.nn.functional.interpolate(images, side, mode="bilinear")
 
 
 # %% mix up

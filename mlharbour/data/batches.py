@@ -1,13 +1,14 @@
 """Turn uint8 images into the batches that a model takes, on the device where they already lie."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from mlharbour.config import Recipe
-from mlharbour.data.augment import augment, draw, mix_up
+from mlharbour.data.augment import augment, draw, mix_up, shrink
 from mlharbour.data.splits import Split
 from mlharbour.data.transforms import Transforms
 
@@ -34,7 +35,7 @@ class Batches:
     ) -> None:
         self.split = split.to(device)
         self.sizes = batch_sizes(len(split), recipe.batch_size)
-        self._augmentation = recipe.augmentation
+        self._recipe, self._augmentation = recipe, recipe.augmentation
         self._class_count = recipe.facts.class_count
         self._layout = layout
         self._larger_by = max(1, recipe.facts.shape[-1] // 64) ** 2 if device.type == "cpu" else 1
@@ -44,14 +45,28 @@ class Batches:
         self._mean = 255 * torch.tensor(recipe.facts.mean, device=device)[:, None, None]
         self._std = 255 * torch.tensor(recipe.facts.std, device=device)[:, None, None]
 
+    def steps_in(self, epoch: int) -> int:
+        images = self._recipe.images_in(epoch, len(self.split))
+        return len(batch_sizes(images, self._recipe.batch_size))
+
+    def steps_after(self, epochs: int) -> list[int]:
+        """How many steps have been taken after no epochs, after one, and so on."""
+        return list(accumulate(map(self.steps_in, range(1, epochs + 1)), initial=0))
+
+    def order(self, seed: int) -> Tensor:
+        return torch.randperm(len(self.split), generator=torch.Generator().manual_seed(seed))
+
     def shuffled(self, order_seed: int, augmentation_seed: int, epoch: int = 1) -> Iterator[Batch]:
-        """One epoch for training. With two seeds, turning augmentation on keeps the order."""
+        """Every image. With two seeds, turning augmentation on keeps the order."""
+        return self.for_training(self.order(order_seed), augmentation_seed, epoch)
+
+    def for_training(self, order: Tensor, augmentation_seed: int, epoch: int) -> Iterator[Batch]:
+        """The images that `order` lists, augmented, and at the size that this epoch has."""
         device, alpha = self.split.labels.device, self._augmentation.mixup
         # All the epoch's luck is drawn on the CPU and sent over once, so a GPU never waits for it.
-        order = torch.randperm(len(self.split), generator=torch.Generator().manual_seed(order_seed))
         draws = draw(order, self._augmentation, epoch, augmentation_seed).to(device)
         luck = np.random.default_rng([augmentation_seed, 1])  # for torchvision's transforms
-        batches = self._prepared(order.to(device), draws, luck)
+        batches = self._prepared(order.to(device), draws, luck, self._recipe.side_in(epoch))
         mixers = self._transforms.mixers(luck)
         if alpha:
             shares = np.random.default_rng(augmentation_seed).beta(alpha, alpha, len(order))
@@ -64,15 +79,20 @@ class Batches:
             images, labels = mixers[(number + epoch) % len(mixers)](number, batch)
             yield images.contiguous(memory_format=self._layout), labels
 
-    def _prepared(self, order: Tensor, draws: Tensor, luck: np.random.Generator) -> Iterator[Batch]:
-        at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self._larger_by // self.sizes[0]), 0
-        for first in range(0, len(self.sizes), at_once):
-            sizes = self.sizes[first : first + at_once]
+    def _prepared(
+        self, order: Tensor, draws: Tensor, luck: np.random.Generator, side: int
+    ) -> Iterator[Batch]:
+        all_sizes = batch_sizes(len(order), self._recipe.batch_size)
+        at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self._larger_by // all_sizes[0]), 0
+        for first in range(0, len(all_sizes), at_once):
+            sizes = all_sizes[first : first + at_once]
             part = slice(start, start + sum(sizes))
             start = part.stop
             images = self.split.images.index_select(0, order[part])
             images = augment(images, self._augmentation, draws[part])
             images = self._normalised(self._transforms.each_image(images, luck))
+            if side < self._recipe.facts.shape[-1]:
+                images = shrink(images, side).clone(memory_format=self._layout)
             labels = self.split.labels[order[part]]
             yield from zip(
                 images.split_with_sizes(sizes), labels.split_with_sizes(sizes), strict=True

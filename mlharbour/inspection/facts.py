@@ -19,6 +19,7 @@ from mlharbour.inspection.watching import Watching, tensors_in
 from mlharbour.results.layers import Step
 from mlharbour.results.probe import Probe
 
+TRIAL_IMAGES = 3
 BYTES_TO_PROBE = 24  # for each parameter: it and its gradient in 64 bits, and their first copies
 
 
@@ -27,6 +28,7 @@ class ModelFacts:
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.code_hash = recipe, recipe.model.code_hash
+        self._flops: dict[int, int] = {}  # by the side of an image
         with scratch_model(recipe) as model, blaming_model(recipe.model):
             self._require_storable(model)
             self.parameters = sum(each.numel() for each in model.parameters())
@@ -39,6 +41,14 @@ class ModelFacts:
                 f"{recipe.model.title} makes layers in forward, where no optimiser can find them. "
                 "Make them in __init__. nn.LazyLinear works out its own input size.",
             )
+            self._try_small_images(model)
+
+    @staticmethod
+    def key(recipe: Recipe) -> object:
+        """Recipes with the same key have the same facts, as most of a sweep's do."""
+        code = getattr(recipe.model, "code", None)  # equal models can hold different code
+        sizes = (recipe.side_in(1), min(recipe.batch_size, TRIAL_IMAGES))
+        return recipe.model, code, recipe.facts, sizes, recipe.optimizer.name
 
     @cached_property
     def probe(self) -> Probe:
@@ -47,9 +57,14 @@ class ModelFacts:
     @cached_property
     def flops_per_image(self) -> int:
         """The arithmetic of one image's forward and backward pass."""
-        with scratch_model(self.recipe) as model, flop_counter() as counter:
-            in_mode(model, training=False)(images := self._images).sum().backward()
-        return int(counter.get_total_flops()) // len(images)
+        return self._flops_at(self.recipe.facts.shape[-1])
+
+    def train_flops(self, recipe: Recipe, image_count: int, epochs: int, spared: int = 0) -> int:
+        """Each epoch as it runs: at its own size, and without the images that it skips."""
+        return sum(
+            recipe.images_in(epoch, image_count) * (self._flops_at(recipe.side_in(epoch)) - spared)
+            for epoch in range(1, epochs + 1)
+        )
 
     @cached_property
     def summary(self) -> str:
@@ -80,6 +95,28 @@ class ModelFacts:
     def _images(self) -> Tensor:
         return example_images(self.recipe)
 
+    def _flops_at(self, side: int) -> int:
+        if side not in self._flops:
+            images = self._images[..., :side, :side].clone()
+            with scratch_model(self.recipe) as model, flop_counter() as counter:
+                in_mode(model, training=False)(images).sum().backward()
+            self._flops[side] = int(counter.get_total_flops()) // len(images)
+        return self._flops[side]
+
+    def _try_small_images(self, model: nn.Module) -> None:
+        side, images = self.recipe.side_in(1), self._images
+        if side == images.shape[-1]:
+            return
+        try:
+            shape = in_mode(model, training=True)(images[..., :side, :side].clone()).shape
+        except (RuntimeError, AssertionError):
+            shape = None
+        require(
+            shape == (len(images), self.recipe.facts.class_count),
+            f"small_share starts on images of {side} pixels, which {self.recipe.model.title} "
+            "cannot take. It needs a global pool before its linear layers. Or set small_share=0.",
+        )
+
     def _try_a_step(self, model: nn.Module) -> int:
         """Gives the memory that each image takes until its backward pass."""
         kept: dict[int, int] = {}
@@ -90,7 +127,7 @@ class ModelFacts:
                 kept[tensor.data_ptr()] = tensor.nbytes
             return tensor
 
-        size = min(self.recipe.batch_size, 3)
+        size = min(self.recipe.batch_size, TRIAL_IMAGES)
         with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
             self._scores(in_mode(model, training=True), size)
         # Again without the hooks, which would hide an in-place change that breaks the gradients.

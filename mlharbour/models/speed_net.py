@@ -38,6 +38,16 @@ def batch_norm(channels: int) -> nn.BatchNorm2d:
     return layer
 
 
+class Residual(nn.Sequential):
+    """A skip connection round some layers."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = input
+        for layer in self:
+            output = layer(output)
+        return input + output
+
+
 class Head(nn.Linear):
     """Starts with weights of about 1, and divides by how many it adds up."""
 
@@ -54,6 +64,7 @@ def speed_net(
     whiten: bool = True,
     identity_start: bool = True,
     activation: str = "gelu",
+    skip_connections: bool = False,
     input_shape: tuple[int, int, int] = (3, 32, 32),
     class_count: int = 10,
 ) -> nn.Sequential:
@@ -66,14 +77,16 @@ def speed_net(
     )
     model = nn.Sequential(first, nonlinearity())
     channels, height, width = 8 * channels, height - 1, width - 1
-    for out in widths:
+    for stage, out in enumerate(widths):
         model.append(convolution(channels, out, identity_start))
         model.extend([nn.MaxPool2d(2), batch_norm(out), nonlinearity()])
-        model.append(convolution(out, out, identity_start))
-        model.extend([batch_norm(out), nonlinearity()])
+        second = [convolution(out, out, identity_start), batch_norm(out)]
+        second.append(nonlinearity())
+        model.extend([Residual(*second)] if skip_connections and stage else second)
         channels, height, width = out, height // 2, width // 2
 
-    model.append(nn.MaxPool2d((height, width)))  # one number a channel
+    # One number a channel. With ceil_mode, a smaller image gives one too.
+    model.append(nn.MaxPool2d((height, width), ceil_mode=True))
     model.append(nn.Flatten())
     model.append(Head(channels, class_count, bias=False))
     return model

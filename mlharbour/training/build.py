@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import torch
 from torch import nn
 from torch.optim import Optimizer
@@ -25,6 +26,7 @@ from mlharbour.training.callbacks import (
 from mlharbour.training.graph import GraphedStep
 from mlharbour.training.losses import build_loss
 from mlharbour.training.optimizers import build_optimizers
+from mlharbour.training.skipping import SkipEasy
 from mlharbour.training.speedups import Speedups, choose_speedups
 from mlharbour.training.trainer import Data, Trainer, eager_step, evaluate, seeds_for
 from mlharbour.training.transfer import transfer_trainer
@@ -71,11 +73,13 @@ def _callbacks(
     recipe: Recipe, model: nn.Module, data: Data, optimizers: Sequence[Optimizer]
 ) -> list[Callback]:
     callbacks: list[Callback] = []
-    steps_per_epoch = len(data.train.sizes)
     if recipe.schedule != "constant" or recipe.warmup_epochs:
-        warm_up_steps = round(recipe.warmup_epochs * steps_per_epoch)
+        steps = data.train.steps_after(recipe.epochs)
+        warm_up_steps = round(np.interp(recipe.warmup_epochs, range(len(steps)), steps))
         schedule = with_warm_up(SCHEDULES[recipe.schedule], warm_up_steps)
-        callbacks.append(RateSchedule(optimizers, schedule, recipe.epochs * steps_per_epoch))
+        callbacks.append(RateSchedule(optimizers, schedule, steps[-1]))
+    if recipe.skip_easy:
+        callbacks.append(SkipEasy(recipe, len(data.train.split)))
     if recipe.clip_norm:
         callbacks.append(ClipGradients(model, recipe.clip_norm))
     if recipe.keep == "best":

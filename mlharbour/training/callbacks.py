@@ -15,11 +15,18 @@ from mlharbour.results.record import Epoch, best_epoch
 
 
 class Callback:
+    def choose_images(self, epoch: int, order: Tensor) -> Tensor:
+        """Which of the shuffled training images this epoch takes."""
+        return order
+
     def before_step(self, step: int) -> None:
         """`step` counts from the start of the run."""
 
     def after_backward(self) -> None:
         """This is part of the step, so under a CUDA graph only its work on the device repeats."""
+
+    def after_steps(self, losses: Tensor) -> None:
+        """Each image's loss as it was trained on, in the epoch's order."""
 
     def after_epoch(self, epoch: Epoch, validation: Predictions) -> None:
         pass

@@ -23,23 +23,23 @@ class GraphedStep:
     """Records the GPU's work for one step, and from then on replays it.
 
     A replay reads and writes the very memory that was recorded. So each batch is
-    copied there, and each size of batch has a graph of its own.
+    copied there, and each shape of batch has a graph of its own.
     """
 
     def __init__(self, step: Step) -> None:
         self.step = step
         self.stream = torch.cuda.Stream()  # the default one cannot be recorded
-        self.steps_taken: Counter[int] = Counter()
-        self.recordings: dict[int, Recording] = {}
+        self.steps_taken: Counter[torch.Size] = Counter()
+        self.recordings: dict[torch.Size, Recording] = {}
 
     def __call__(self, images: Tensor, labels: Tensor) -> Tensor:
-        size = len(images)
-        self.steps_taken[size] += 1
-        if self.steps_taken[size] <= STEPS_BEFORE_CAPTURE:
+        shape = images.shape
+        self.steps_taken[shape] += 1
+        if self.steps_taken[shape] <= STEPS_BEFORE_CAPTURE:
             return self.warm_up(images, labels)
-        if size not in self.recordings:
-            self.recordings[size] = self.record(images.clone(), labels.clone())
-        recording = self.recordings[size]
+        if shape not in self.recordings:
+            self.recordings[shape] = self.record(images.clone(), labels.clone())
+        recording = self.recordings[shape]
         recording.images.copy_(images)
         recording.labels.copy_(labels)
         recording.graph.replay()

@@ -37,8 +37,12 @@ class Data(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    loss: float
+    losses: Tensor  # one for each image
     predictions: Predictions
+
+    @property
+    def loss(self) -> float:
+        return self.losses.mean().item()
 
 
 def eager_step(
@@ -92,6 +96,8 @@ class Trainer:
 
     def run_epoch(self, number: int, on_progress: Callable[[int], None] = lambda n: None) -> Epoch:
         train = train_one_epoch(self.step, self.start_epoch(number), on_progress)
+        for callback in self.callbacks:
+            callback.after_steps(train.losses)
         has_validation = len(self.data.validation.split) > 0
         # Without validation, one batch still shows whether the last step broke the model.
         score = evaluate(
@@ -101,7 +107,7 @@ class Trainer:
             else [next(self.data.train.in_order())],
         )
         if not math.isfinite(score.loss):
-            last_step = len(self.data.train.sizes)
+            last_step = self.data.train.steps_in(number)
             raise DivergedError(f"The loss became NaN or infinite after step {last_step}")
         epoch = Epoch(
             epoch=number,
@@ -122,8 +128,11 @@ class Trainer:
         dropout_seed, order_seed, augmentation_seed = seeds_for(self.seed, number)
         self.model.train()
         seed_everything(dropout_seed)
-        batches = self.data.train.shuffled(order_seed, augmentation_seed, number)
-        for step, batch in enumerate(batches, start=(number - 1) * len(self.data.train.sizes)):
+        order = self.data.train.order(order_seed)
+        for callback in self.callbacks:
+            order = callback.choose_images(number, order)
+        batches = self.data.train.for_training(order, augmentation_seed, number)
+        for step, batch in enumerate(batches, start=self.data.train.steps_after(number - 1)[-1]):
             for callback in self.callbacks:
                 callback.before_step(step)
             yield batch
@@ -170,6 +179,8 @@ def _score(logits_by_batch: list[Tensor], labels_by_batch: list[Tensor]) -> Scor
     is_blend = labels.ndim == 2  # MixUp gives each class a share: the larger counts as the truth
     truth = labels.argmax(dim=1) if is_blend else labels
     return Score(
-        loss=cross_entropy(logits.double(), labels.double() if is_blend else labels).item(),
+        losses=cross_entropy(
+            logits.double(), labels.double() if is_blend else labels, reduction="none"
+        ),
         predictions=Predictions(truth.numpy(), logits.argmax(dim=1).numpy()),
     )

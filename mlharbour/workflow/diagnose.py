@@ -70,7 +70,7 @@ def _diagnose(
     )
     return examine(
         model,
-        train.shuffled(order_seed=seed, augmentation_seed=seed),
+        train.shuffled(order_seed=seed, augmentation_seed=seed, epoch=recipe.epochs),
         validation.in_order() if len(splits.validation) > 1 else None,
         build_optimizers(recipe, model, plain) if can_learn else [],
         trained=None if trained is None else trained.to(device),

@@ -31,7 +31,7 @@ class Recorder:
     def __init__(self, job: Job, facts: ModelFacts, splits: Splits) -> None:
         self.job, self.facts, self.splits = job, facts, splits
         self.summary, self.steps = facts.summary, facts.steps
-        self.flops_per_image = facts.flops_per_image
+        facts.train_flops(job.recipe, len(splits.train), job.recipe.epochs)
         self.optimizer_flops_per_step = flops_per_step(job.recipe)
 
     def write(self, trainer: Trainer, state: RunState, folder: Path) -> Run:
@@ -72,9 +72,8 @@ class Recorder:
         train, test = _answers(model, trainer.data.train), scored["test"]
         class_count, epochs = len(splits.classes), len(state.history)
         has_tta = recipe.test_looks != "one"
-        flops_per_image = trainer.flops_before + epochs * (
-            self.flops_per_image - trainer.flops_skipped
-        )
+        flops = self.facts.train_flops(recipe, len(splits.train), epochs, trainer.flops_skipped)
+        steps = trainer.data.train.steps_after(epochs)[-1]
         return Record(
             experiment=job.experiment.name,
             scale=job.scale,
@@ -100,8 +99,8 @@ class Recorder:
             test_macro_f1=test.macro_f1(class_count),
             confusion_matrix=test.confusion_matrix(class_count).tolist(),
             train_seconds=round(state.seconds, 2),
-            train_flops=flops_per_image * len(splits.train),
-            optimizer_flops=self.optimizer_flops_per_step * len(trainer.data.train.sizes) * epochs,
+            train_flops=flops + trainer.flops_before * len(splits.train),
+            optimizer_flops=self.optimizer_flops_per_step * steps,
             provenance=state.setups[-1],
             resumed_from=state.setups[:-1],
             files={},

@@ -125,8 +125,8 @@ class PoolRunner(Runner):
             )
             memory = max(memory, WORKER_BYTES + 3 * data + 2 * self.memory_needed(job))
             runs = sum(each.recipe == job.recipe for each in jobs)
-            images = job.recipe.epochs * len(splits.train) + len(splits.test)
-            flops += runs * images * self.facts(job).flops_per_image
+            scoring = len(splits.test) * self.facts(job).flops_per_image
+            flops += runs * (self.train_flops(job) + scoring)
         # Three runs on two cores go faster all together than as two and then one.
         workers = len(jobs) if len(jobs) < 2 * self.cores else self.cores
         return max(1, min(workers, free_memory() // memory)) if flops >= WORTH_A_POOL else 1

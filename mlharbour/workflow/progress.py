@@ -12,8 +12,8 @@ from mlharbour.results.record import Epoch
 
 
 class TrainingProgress:
-    def __init__(self, epochs: int, epochs_done: int, steps_per_epoch: int) -> None:
-        self._epochs, self._steps_per_epoch = epochs, steps_per_epoch
+    def __init__(self, epochs: int, epochs_done: int, steps_in: Callable[[int], int]) -> None:
+        self._epochs, self._steps_in = epochs, steps_in
         self._epochs_at_start = epochs_done
         self._started = time.monotonic()
         self._bar = Progress(
@@ -35,7 +35,7 @@ class TrainingProgress:
 
     def during(self, epoch: int) -> Callable[[int], None]:
         def on_step(step: int) -> None:
-            self._update(epoch, epoch - 1 + step / self._steps_per_epoch)
+            self._update(epoch, epoch - 1 + step / self._steps_in(epoch))
 
         return on_step
 

@@ -125,9 +125,14 @@ class Queue:
             steps = min(steps, all_steps)
             for _ in ("to warm up", "to measure"):
                 started = time.perf_counter()
-                batches = islice(trainer.data.train.shuffled(0, 0), steps)
+                batches = islice(trainer.data.train.shuffled(0, 0, job.recipe.epochs), steps)
                 train_one_epoch(trainer.step, batches)
-            self._epoch_seconds[job.recipe] = (time.perf_counter() - started) / steps * all_steps
+            whole = (time.perf_counter() - started) / steps * all_steps
+            # That is every image at full size. Shrinking or skipping some makes the mean less.
+            images = job.recipe.epochs * len(trainer.data.train.split)
+            most = images * self.runner.facts(job).flops_per_image
+            share = self.runner.train_flops(job) / most if most else 1
+            self._epoch_seconds[job.recipe] = whole * share
         return self._epoch_seconds[job.recipe]
 
     def _marker(self, task: Task) -> Path:

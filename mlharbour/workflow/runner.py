@@ -58,13 +58,13 @@ class Runner:
         return "full" if self.uses_gpus else "laptop"
 
     def facts(self, job: Job) -> ModelFacts:
-        if (key := _model_key(job)) not in self._facts:
+        if (key := ModelFacts.key(job.recipe)) not in self._facts:
             self._facts[key] = ModelFacts(job.recipe)
         return self._facts[key]
 
     def folder(self, job: Job) -> Path:
         """Finding it also shows that the model runs and that the data is there."""
-        if (key := (_model_key(job), job.label, job.in_sweep)) not in self._folders:
+        if (key := _folder_key(job)) not in self._folders:
             probe = self.facts(job).probe
             self._folders[key] = run_folder(self.out, job, self.splits(job).hash, probe)
         return self._folders[key]
@@ -75,6 +75,10 @@ class Runner:
     def memory_needed(self, job: Job) -> int:
         facts, batch = self.facts(job), min(job.recipe.batch_size, len(self.splits(job).train))
         return BYTES_PER_PARAMETER * facts.parameters + batch * facts.bytes_per_image
+
+    def train_flops(self, job: Job) -> int:
+        images = len(self.splits(job).train)
+        return self.facts(job).train_flops(job.recipe, images, job.recipe.epochs)
 
     def share(self, jobs: Iterable[Job]) -> tuple[int, int]:
         """How many of these it trains at once, and with how many threads each."""
@@ -151,7 +155,7 @@ class Runner:
         # The number of threads changes the rounding, so a resumed run keeps the one it had.
         had = state.setups[-1].threads if state.setups else math.inf
         threads = int(had) if had <= self.cores else torch.get_num_threads()
-        progress = TrainingProgress(recipe.epochs, done, len(trainer.data.train.sizes))
+        progress = TrainingProgress(recipe.epochs, done, trainer.data.train.steps_in)
         with using_threads(threads):
             setup = self.setup(job)
             with progress.showing():
@@ -213,6 +217,6 @@ def checkpoint_of(folder: Path) -> Path:
     return folder.with_suffix(".checkpoint")
 
 
-def _model_key(job: Job) -> object:
+def _folder_key(job: Job) -> object:
     """Two recipes can be equal and yet hold different code of the user's."""
-    return job.recipe, getattr(job.recipe.model, "code", None)
+    return job.recipe, getattr(job.recipe.model, "code", None), job.label, job.in_sweep

@@ -30,7 +30,10 @@ CASES = {
         "baseline",
         {"optimizer": Optimizer(name="adamw", lr=0.001), "clip_norm": 0.1, "schedule": "cosine"},
     ),
-    "muon": ("speedrun-85", {}),
+    "muon, small images first and easy ones skipped": (
+        "speedrun-85",
+        {"small_share": 0.5, "skip_easy": 0.28, "skip_after": 2},
+    ),
 }
 
 
@@ -70,7 +73,7 @@ def test_replaying_a_step_is_the_same_as_taking_it_and_resumes(device, recipe, t
     save_checkpoint(tmp_path / "checkpoint", graphed, recipe, RunState())
     restore_checkpoint(tmp_path / "checkpoint", resumed, recipe)
     assert losses(eager, (4, 5)) == losses(graphed, (4, 5)) == losses(resumed, (4, 5))
-    assert set(graphed.step.recordings) == {16, 8}
+    assert {len(each.images) for each in graphed.step.recordings.values()} >= {16, 8}
     for trainer in (graphed, resumed):
         torch.testing.assert_close(
             trainer.model.state_dict(), eager.model.state_dict(), rtol=0, atol=0
