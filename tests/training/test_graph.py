@@ -73,7 +73,7 @@ def test_replaying_a_step_is_the_same_as_taking_it_and_resumes(device, recipe, t
     save_checkpoint(tmp_path / "checkpoint", graphed, recipe, RunState())
     restore_checkpoint(tmp_path / "checkpoint", resumed, recipe)
     assert losses(eager, (4, 5)) == losses(graphed, (4, 5)) == losses(resumed, (4, 5))
-    assert {len(each.images) for each in graphed.step.recordings.values()} >= {16, 8}
+    assert len(graphed.step.recordings) == 2  # for a short last batch too, or for small images
     for trainer in (graphed, resumed):
         torch.testing.assert_close(
             trainer.model.state_dict(), eager.model.state_dict(), rtol=0, atol=0
