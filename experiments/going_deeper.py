@@ -17,6 +17,7 @@ mnist_cnn = Experiment(
     augmentation=Augmentation(crop_padding=2),
     keep="best",
     quick_epochs=15,
+    seeds=(0, 1, 2),
     publish_weights=("full",),
 )
 
@@ -31,6 +32,7 @@ fashion_resnet14 = Experiment(
     augmentation=Augmentation(crop_padding=1, flip=True, mixup=0.2),
     keep="best",
     quick_epochs=10,
+    seeds=(0, 1, 2),
     publish_weights=("full",),
 )
 
@@ -59,6 +61,7 @@ wrn = replace(
     epochs=200,
     augmentation=Augmentation(crop_padding=4, flip=True, mixup=1.0),
     publish_weights=(),
+    seeds=(0,),
     on_request=True,
     smoke_model=ResNet(blocks=1, widen=2, dropout=0.3),
 )

@@ -16,7 +16,6 @@ model_c_no_dropout = replace(
     model_c,
     name="model-c-no-dropout",
     model=replace(model_c.model, dropout=0.0),
-    seeds=(0,),
     publish_weights=(),
 )
 

@@ -71,7 +71,7 @@ model_c = Experiment(
     laptop=Laptop(layers=(32, 32, 32, 32, "M", "D", 32, 32, 32, 32, "M", "D"), epochs=20),
     quick_epochs=4,
     seeds=(0, 1, 2),
-    publish_weights=("laptop", "full"),
+    publish_weights=("laptop",),
 )
 
 model_d = Experiment(
@@ -82,6 +82,7 @@ model_d = Experiment(
     epochs=100,
     laptop=Laptop(layers=(32, 32, "M", 32, 32, "M", 32, 32, "M", 32, 32, "M"), epochs=50),
     quick_epochs=8,
+    seeds=(0, 1, 2),
     publish_weights=("laptop",),
 )
 
@@ -90,7 +91,6 @@ model_e = replace(
     name="model-e",
     augmentation=Augmentation(crop_padding=4, flip=True),
     epochs=150,
-    publish_weights=("laptop", "full"),
 )
 
 others = (baseline, model_a_sgd, model_a_adam, model_b, model_c, model_d)
