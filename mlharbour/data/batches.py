@@ -66,11 +66,12 @@ class Batches:
         # All the epoch's luck is drawn on the CPU and sent over once, so a GPU never waits for it.
         draws = draw(order, self._augmentation, epoch, augmentation_seed).to(device)
         luck = np.random.default_rng([augmentation_seed, 1])  # for torchvision's transforms
-        batches = self._prepared(order.to(device), draws, luck, self._recipe.side_in(epoch))
+        sizes = batch_sizes(len(order), self._recipe.batch_size)
+        batches = self._prepared(order.to(device), sizes, draws, luck, self._recipe.side_in(epoch))
         mixers = self._transforms.mixers(luck)
         if alpha:
             shares = np.random.default_rng(augmentation_seed).beta(alpha, alpha, len(order))
-            by_batch = torch.from_numpy(shares).float().to(device).split_with_sizes(self.sizes)
+            by_batch = torch.from_numpy(shares).float().to(device).split_with_sizes(sizes)
             mixers.append(lambda n, batch: mix_up(*batch, by_batch[n], self._class_count))
         if not mixers:
             yield from batches
@@ -80,9 +81,13 @@ class Batches:
             yield images.contiguous(memory_format=self._layout), labels
 
     def _prepared(
-        self, order: Tensor, draws: Tensor, luck: np.random.Generator, side: int
+        self,
+        order: Tensor,
+        all_sizes: list[int],
+        draws: Tensor,
+        luck: np.random.Generator,
+        side: int,
     ) -> Iterator[Batch]:
-        all_sizes = batch_sizes(len(order), self._recipe.batch_size)
         at_once, start = max(1, IMAGES_PREPARED_AT_ONCE // self._larger_by // all_sizes[0]), 0
         for first in range(0, len(all_sizes), at_once):
             sizes = all_sizes[first : first + at_once]
