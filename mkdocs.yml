@@ -19,6 +19,7 @@ nav:
           - How NOT to measure: measuring.md
           - Why won't it learn?: clinic.md
           - Batch norm, dropout and tuning: batch-norm.md
+          - One change at a time: ladder.md
           - Residual blocks: residual-blocks.md
           - Going deeper: going-deeper.md
       - Your own problem:
@@ -26,6 +27,7 @@ nav:
           - Your own data: your-own-data.ipynb
           - Transfer learning: transfer-learning.md
           - Train it fast: train-it-fast.md
+  - Lab: lab.md
   - Playground: playground.md
   - Results: results.md
   - Blog:
@@ -93,6 +95,7 @@ extra_css:
   - css/records.css
   - css/notebooks.css
   - css/interactive.css
+  - css/lab.css
 extra_javascript:
   - path: js/main.js
     type: module

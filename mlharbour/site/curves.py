@@ -55,7 +55,7 @@ def line_plot(page: Page, lines: Mapping[str, Sequence[Sequence[float]]], title:
         frameon=False, loc="outside upper center", ncols=2, fontsize=8.5, columnspacing=1
     )
     description = f"{title} by epoch: {', '.join(endings)}."
-    live = [_line(label, rows, is_accuracy) for label, rows in lines.items()]
+    live = [live_line(label, rows, is_accuracy) for label, rows in lines.items()]
     data = {"title": title, "isAccuracy": is_accuracy, "lines": live}
     return page.drawn_plot("curves.png", lambda: png(axes), description, data)
 
@@ -64,7 +64,7 @@ def run_curves(record: Record, measure: str, name: str = "") -> dict[str, object
     """A run's `loss` or `accuracy`, as site_assets/js/chart.js takes it."""
     splits = {"Training": "train"} | ({"Validation": "val"} if record.config.hold_out else {})
     lines = [
-        _line(
+        live_line(
             label,
             [[getattr(epoch, f"{split}_{measure}") for epoch in record.history]],
             measure == "accuracy",
@@ -81,7 +81,7 @@ def run_curves(record: Record, measure: str, name: str = "") -> dict[str, object
     }
 
 
-def _line(label: str, seeds: Sequence[Sequence[float]], is_accuracy: bool) -> dict[str, object]:
+def live_line(label: str, seeds: Sequence[Sequence[float]], is_accuracy: bool) -> dict[str, object]:
     """Each value is rounded just as the log rounds it, so that the chart reads the same."""
 
     def as_logged(value: float) -> float:

@@ -8,6 +8,7 @@ const scripts = {
   "img[data-curves]": () => import("./curves.js"),
   "[data-fault]": () => import("./puzzles.js"),
   "[data-convolution]": () => import("./convolution.js"),
+  "[data-lab]": () => import("./lab/index.js"),
   "[data-catalogue]": () => import("./playground/index.js"),
 };
 
@@ -21,7 +22,11 @@ function apologise(selector) {
 }
 
 /** @type {Record<string, string>} */
-const places = { "[data-catalogue]": "[data-toy]", "[data-convolution]": "[data-convolution]" };
+const places = {
+  "[data-catalogue]": "[data-toy]",
+  "[data-convolution]": "[data-convolution]",
+  "[data-lab]": "[data-lab]",
+};
 
 for (const [selector, load] of Object.entries(scripts)) {
   if (!document.querySelector(selector)) continue;
