@@ -1,9 +1,20 @@
 """One change at a time: from a plain network to a modern recipe, each rung within 15 TFLOP."""
 
 from dataclasses import replace
+from typing import Any
 
-from mlharbour.config import Experiment, Optimizer, SmallVGG
+from mlharbour.config import Augmentation, Experiment, NonFilters, Optimizer, SmallVGG, Sweep
 from mlharbour.course import Lesson
+from mlharbour.results.claims import Beats
+
+
+def rung(name: str, below: Experiment, lr: float, **changes: Any) -> Experiment:
+    """`lr` is the best of the rung's own sweep. Each change is the model's or the recipe's."""
+    of_model = {key: changes.pop(key) for key in below.model.keys if key in changes}
+    optimizer = replace(changes.pop("optimizer", below.optimizer), lr=lr)
+    model = replace(below.model, **of_model)
+    return replace(below, name=f"ladder-{name}", model=model, optimizer=optimizer, **changes)
+
 
 plain = Experiment(
     name="ladder-plain",
@@ -15,6 +26,52 @@ plain = Experiment(
     quick_epochs=5,
     seeds=(0, 1, 2),
 )
-channels = replace(plain, name="ladder-channels", model=SmallVGG(width=16, growth=2))
+channels = rung("channels", plain, 0.002, width=16, growth=2)
+he_init = rung("he-init", channels, 0.002, he_init=True)
+batch_norm = rung("batch-norm", he_init, 0.002, batch_norm=True)
+one_cycle = rung("one-cycle", batch_norm, 0.008, schedule="one-cycle")
+dropout = rung("dropout", one_cycle, 0.008, dropout=0.2)
+flips = rung("flips", one_cycle, 0.008, augmentation=Augmentation(flip=True))
+shifted = Augmentation(flip=True, crop_padding=4, border="reflect")
+shifts = rung("shifts", flips, 0.008, augmentation=shifted)
+global_pool = rung("global-pool", flips, 0.008, global_pool=True)
+smoothing = rung("smoothing", global_pool, 0.008, label_smoothing=0.1)
+muon = rung(
+    "muon",
+    smoothing,
+    0.06,
+    optimizer=Optimizer(name="muon", lr=0.06, momentum=0.6),
+    non_filters=NonFilters(bias_lr=0.3, head_lr=0.1),
+)
+# These two make an epoch cheaper, and so buy more epochs.
+small_first = rung("small-first", muon, 0.06, small_share=0.75, epochs=8)
+skip_easy = rung("skip-easy", small_first, 0.06, skip_easy=0.5, epochs=14)
+# It trains just as the rung below it does, so there is no rate to retune.
+tta = rung("tta", skip_easy, skip_easy.optimizer.lr, test_looks="mirror")
 
-lesson = Lesson(experiments=[plain, channels])
+RATES = {
+    "0.0005,0.001,0.002,0.004,0.008": [plain, channels, he_init, batch_norm],
+    "0.002,0.004,0.008,0.016,0.032": [one_cycle, dropout, flips, shifts, global_pool, smoothing],
+    "0.015,0.03,0.06,0.12,0.24": [muon, small_first, skip_easy],
+}
+sweeps = [
+    Sweep(name=f"{each.name}-rates", experiment=each, grid=(f"lr={rates}",))
+    for rates, rungs in RATES.items()
+    for each in rungs
+]
+
+lesson = Lesson(
+    experiments=[*(each.experiment for each in sweeps), tta],
+    sweeps=sweeps,
+    claims=[
+        Beats(f"ladder-{name}", statement, winner, rivals=(rival,))
+        for name, statement, winner, rival in [
+            ("channels", "For the same compute, growing channels beat even ones", channels, plain),
+        ]
+    ],
+)
+
+if __name__ == "__main__":
+    from mlharbour.cli import run_script
+
+    run_script(__file__)

@@ -14,7 +14,7 @@ from mlharbour.site.page import Page
 
 _WRITTEN = {"dataset", "model", "optimizer", "non_filters", "epochs", "batch_size", "train_images"}
 _WRITTEN |= {"augmentation", "schedule", "label_smoothing", "small_share", "small_scale"}
-_WRITTEN |= {"test_looks"}
+_WRITTEN |= {"skip_easy", "skip_after", "test_looks"}
 
 
 def program(page: Page, name: str) -> str:
