@@ -19,7 +19,7 @@ from mlharbour.common.files import write_file
 from mlharbour.config import Recipe
 from mlharbour.course import Course
 from mlharbour.data.loading import splits_of
-from mlharbour.data.sources import data_folder
+from mlharbour.data.location import data_folder
 from mlharbour.data.splits import Splits
 from mlharbour.inspection.facts import ModelFacts
 from mlharbour.results.benchmarks import BARE, TEXTBOOK, BenchmarkRecord, Race, benchmark_path

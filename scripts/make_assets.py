@@ -17,7 +17,8 @@ from mlharbour.data.batches import Batches
 from mlharbour.data.download import is_present
 from mlharbour.data.images import read_image
 from mlharbour.data.loading import load_splits
-from mlharbour.data.sources import PHOTO_SOURCES, data_folder
+from mlharbour.data.location import data_folder
+from mlharbour.data.sources import PHOTO_SOURCES
 from mlharbour.data.splits import Splits
 from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run

@@ -11,7 +11,7 @@ import numpy as np
 
 from mlharbour.common.console import note
 from mlharbour.common.files import beside, rename
-from mlharbour.data.sources import data_folder
+from mlharbour.data.location import data_folder
 
 
 def recall(name: str) -> dict[str, np.ndarray]:

@@ -14,16 +14,22 @@ from torchvision.datasets.utils import check_integrity, extract_archive
 
 from mlharbour.common.errors import HarbourError
 from mlharbour.common.files import beside, exclusive, rename
-from mlharbour.config.datasets import dataset_facts
+from mlharbour.config.datasets import SAMPLE_FILE, dataset_facts
 from mlharbour.data.fetching import fetch
-from mlharbour.data.sources import PHOTO_SOURCES, SOURCES, PhotoSource, data_folder
+from mlharbour.data.location import data_folder
+from mlharbour.data.sources import PHOTO_SOURCES, SOURCES, PhotoSource
+
+
+def paths_of(name: str) -> list[Path]:
+    """The files or the folder that a dataset is read from."""
+    if dataset_facts(name).bundled:
+        return [SAMPLE_FILE]
+    paths = [PHOTO_SOURCES[name].folder] if name in PHOTO_SOURCES else SOURCES[name].files
+    return [data_folder() / path for path in paths]
 
 
 def is_present(name: str) -> bool:
-    if dataset_facts(name).bundled:
-        return True
-    paths = [PHOTO_SOURCES[name].folder] if name in PHOTO_SOURCES else SOURCES[name].files
-    return all((data_folder() / path).exists() for path in paths)
+    return all(path.exists() for path in paths_of(name))
 
 
 def ensure_dataset(name: str, *, repair: bool = False) -> None:

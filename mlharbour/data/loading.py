@@ -16,7 +16,8 @@ from mlharbour.config.checked import require
 from mlharbour.config.datasets import SAMPLE_FILE, DatasetFacts, dataset_facts
 from mlharbour.data.download import ensure_dataset
 from mlharbour.data.folder.dataset import Folder, folder_at, folder_of
-from mlharbour.data.sources import PHOTO_SOURCES, data_folder
+from mlharbour.data.location import data_folder
+from mlharbour.data.sources import PHOTO_SOURCES
 from mlharbour.data.splits import Split, Splits, few_of_each, hold_out_validation, stratified_pick
 
 DIGITS = tuple("0123456789")

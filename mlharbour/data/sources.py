@@ -1,8 +1,6 @@
 """Where each dataset comes from, and the hashes that its files must have."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from torchvision import datasets
 
@@ -34,14 +32,6 @@ class Source:
     download_folder: str
     downloads: tuple[Download, ...]
     files: dict[str, str]  # the MD5 of each file once it is unpacked, by its path
-
-
-def data_folder() -> Path:
-    if chosen := os.environ.get("MLHARBOUR_DATA"):
-        return Path(chosen).expanduser()
-    from platformdirs import user_cache_path
-
-    return user_cache_path("mlharbour", appauthor=False)
 
 
 def _cifar(dataset: type[datasets.CIFAR10], *mirrors: str) -> Source:

@@ -37,7 +37,10 @@ def miniature(model: Model) -> Recipe:
 
 
 def key_of(model: Model) -> str:
-    return " ".join(map(str, [model.family, *miniature(model).model.settings.values()]))
+    """A field that was added since is at its default in such a record, and is left out."""
+    released = next(each for each in _stored()["models"].values() if each["family"] == model.family)
+    settings = miniature(model).model.settings
+    return " ".join([model.family, *(str(settings[key]) for key in settings if key in released)])
 
 
 def released_probe(recipe: Recipe) -> Probe:

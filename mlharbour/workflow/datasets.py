@@ -6,7 +6,7 @@ from mlharbour.common.console import say
 from mlharbour.config.datasets import dataset_facts
 from mlharbour.course import Course
 from mlharbour.data.download import ensure_dataset
-from mlharbour.data.sources import data_folder
+from mlharbour.data.location import data_folder
 
 
 def download_datasets(names: Sequence[str]) -> None:

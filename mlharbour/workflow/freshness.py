@@ -3,26 +3,28 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from mlharbour.common.errors import HarbourError
 from mlharbour.config import Recipe, Sweep
+from mlharbour.config.checked import from_dict, to_dict
 from mlharbour.config.job import Job
+from mlharbour.config.own import OwnModel
 from mlharbour.course import Course
-from mlharbour.data.download import is_present
-from mlharbour.data.loading import splits_of
-from mlharbour.inspection.probing import probe
 from mlharbour.results import format_1
 from mlharbour.results.measurements import Measurement
 from mlharbour.results.probe import Probe
 from mlharbour.results.record import Record
 from mlharbour.results.studies import NotFreshError
 from mlharbour.results.sweeps import Trial
+from mlharbour.workflow.remembered import Remembered
 
 
 class Probes:
     """Probes each model once. Make a new one for each command, since code can change between."""
 
-    def __init__(self) -> None:
+    def __init__(self, remembered: Remembered | None = None) -> None:
+        self._remembered = remembered or Remembered()
         self._probes: dict[object, Probe] = {}
 
     def then_and_now(self, recorded: Probe | None, recipe: Recipe) -> tuple[Probe, Probe]:
@@ -40,14 +42,19 @@ class Probes:
     def _of(self, recipe: Recipe) -> Probe:
         key = (recipe.model, getattr(recipe.model, "code", None), recipe.facts)
         if key not in self._probes:
-            self._probes[key] = probe(recipe)
+            if isinstance(recipe.model, OwnModel):  # no hash covers all that it might import
+                self._probes[key] = _probe(recipe)
+            else:
+                answer = self._remembered.answer(key, lambda: (to_dict(_probe(recipe)), ()))
+                self._probes[key] = from_dict(Probe, answer)
         return self._probes[key]
 
 
 class Freshness:
     def __init__(self, course: Course, *, with_data: bool = True) -> None:
-        self.course, self._with_data, self._probes = course, with_data, Probes()
-        self._data_hashes: dict[object, str] = {}
+        _ = course.lessons  # first, since a script may import torch
+        self.course, self._with_data, self._remembered = course, with_data, Remembered()
+        self._probes = Probes(self._remembered)
 
     def problem(self, task: Job | Sweep | Measurement) -> str | None:
         """Why this has to be trained or measured, or None if its record is fresh."""
@@ -73,13 +80,28 @@ class Freshness:
         if change := self._probes.change(record.probe, recipe):
             return f"stale: {change}"
         # A folder's pixels depend on the JPEG library, and its files are checked when it is read.
-        if self._with_data and not recipe.facts.is_folder and is_present(recipe.dataset):
+        if self._with_data and not recipe.facts.is_folder:
             key = (recipe.dataset, recipe.train_images, recipe.per_class, recipe.hold_out)
-            if key not in self._data_hashes:
-                self._data_hashes[key] = splits_of(recipe).hash
-            if record.data_hash != self._data_hashes[key]:
+            if self._remembered.answer(key, lambda: _data_hash(recipe)) not in (
+                record.data_hash,
+                None,
+            ):
                 return "stale: the data has changed"
         return None
+
+
+def _probe(recipe: Recipe) -> Probe:
+    from mlharbour.inspection.probing import probe  # only now, since torch takes seconds
+
+    return probe(recipe)
+
+
+def _data_hash(recipe: Recipe) -> tuple[str | None, list[Path]]:
+    """None if the dataset is not here."""
+    from mlharbour.data.download import is_present, paths_of
+    from mlharbour.data.loading import splits_of
+
+    return splits_of(recipe).hash if is_present(recipe.dataset) else None, paths_of(recipe.dataset)
 
 
 def _print_problems() -> None:

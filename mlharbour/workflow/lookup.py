@@ -14,6 +14,7 @@ from mlharbour.results.published import may_be_edited, staleness
 from mlharbour.results.run import RECORD, WEIGHTS, Run, read_run
 from mlharbour.results.scores import learners
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
+from mlharbour.workflow.freshness import Probes
 
 
 def is_folder(course: Course, text: str) -> bool:
@@ -73,8 +74,6 @@ def _own_runs(course: Course, experiment: Experiment, scales: Sequence[Scale]) -
 def _is_edited(run: Run, experiment: Experiment) -> bool:
     if not may_be_edited(run.record.code_hash, experiment.model):
         return False
-    from mlharbour.workflow.freshness import Probes  # only now, since torch takes seconds
-
     return bool(Probes().change(run.record.probe, experiment.recipe(run.record.scale)))
 
 

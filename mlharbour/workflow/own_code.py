@@ -18,7 +18,7 @@ from mlharbour.config.model_code import ModelCode
 from mlharbour.config.models import Model
 from mlharbour.config.own import OwnModel, own_model
 from mlharbour.course import Course
-from mlharbour.data.sources import data_folder
+from mlharbour.data.location import data_folder
 from mlharbour.results.run import Run
 
 _in_this_process: dict[Path, ModelCode] = {}  # a notebook's class exists nowhere else

@@ -18,7 +18,7 @@ from torch import nn
 from torchvision import datasets
 
 from mlharbour.data.augment import crop
-from mlharbour.data.sources import data_folder
+from mlharbour.data.location import data_folder
 from mlharbour.inspection.building import build_model
 from mlharbour.results.run import WEIGHTS
 from mlharbour.site.code import building_code

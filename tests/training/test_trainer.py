@@ -17,7 +17,7 @@ from mlharbour.config import Optimizer
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.data.augment import mix_up
 from mlharbour.data.loading import load_splits
-from mlharbour.data.sources import data_folder
+from mlharbour.data.location import data_folder
 from mlharbour.data.splits import Split, Splits
 from mlharbour.inspection.building import build_model
 from mlharbour.inspection.facts import ModelFacts

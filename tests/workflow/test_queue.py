@@ -10,7 +10,7 @@ from mlharbour.config.datasets import DATASETS
 from mlharbour.data.loading import load_splits
 from mlharbour.models import plain_cnn
 from mlharbour.results.run import WEIGHTS
-from mlharbour.workflow import freshness, queue
+from mlharbour.workflow import queue
 
 
 @pytest.fixture
@@ -92,7 +92,9 @@ def test_changed_model_code_makes_a_record_stale(published, cli, monkeypatch):
 
 def test_changed_data_makes_a_record_stale(published, cli, monkeypatch):
     splits = load_splits("sample", 321)
-    monkeypatch.setattr(freshness, "splits_of", lambda *_: replace(splits, test=splits.validation))
+    monkeypatch.setattr(
+        "mlharbour.data.loading.splits_of", lambda *_: replace(splits, test=splits.validation)
+    )
     assert "the data has changed" in cli("check", fails=True).error
 
 
