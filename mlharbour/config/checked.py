@@ -60,7 +60,9 @@ def from_dict(kind: type[T], values: dict[str, Any]) -> T:
 def to_dict(value: Any) -> Any:
     """Plain data, for JSON."""
     if isinstance(value, Checked):
-        return {each.name: to_dict(getattr(value, each.name)) for each in _stored_fields(value)}
+        return {
+            each.name: to_dict(getattr(value, each.name)) for each in _stored_fields(type(value))
+        }
     if isinstance(value, dict):
         return {key: to_dict(item) for key, item in value.items()}
     return [to_dict(item) for item in value] if isinstance(value, list | tuple) else value
@@ -72,6 +74,7 @@ def is_plain(value: Any) -> bool:
     return value is None or type(value) in (bool, int, float, str)
 
 
+@cache
 def _stored_fields(kind: Any) -> list[Field[Any]]:
     return [each for each in fields(kind) if each.metadata.get("stored", True)]
 
@@ -90,10 +93,18 @@ def without_defaults(value: Any) -> Any:
 annotations: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
+@cache  # a sweep's record has tens of thousands of values
+def _taken_apart(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(kind), get_args(kind)
+
+
 def _convert(value: Any, kind: Any, name: str) -> Any:
-    origin, parts = get_origin(kind), get_args(kind)
-    if kind is Any:
+    # Not isinstance, which takes True for a whole number.
+    if kind is Any or (type(value) is kind and kind is not float):
         return value
+    origin, parts = _taken_apart(kind)
+    if value is None and type(None) in parts and origin in (Union, UnionType):
+        return None
     if origin in (Union, UnionType):
         for part in parts:
             try:
@@ -114,11 +125,8 @@ def _convert(value: Any, kind: Any, name: str) -> Any:
             return from_dict(kind.kind_for(value), value)
         if isinstance(value, kind):
             return value
-    elif kind is float:
-        if type(value) in (int, float) and math.isfinite(value):
-            return float(value)
-    elif type(value) is kind:  # not isinstance, which takes True for a whole number
-        return value
+    elif kind is float and type(value) in (int, float) and math.isfinite(value):
+        return float(value)
     raise HarbourError(f"{name} must be {describe(kind)}, not {value!r}.")
 
 

@@ -82,10 +82,8 @@ class Freshness:
         # A folder's pixels depend on the JPEG library, and its files are checked when it is read.
         if self._with_data and not recipe.facts.is_folder:
             key = (recipe.dataset, recipe.train_images, recipe.per_class, recipe.hold_out)
-            if self._remembered.answer(key, lambda: _data_hash(recipe)) not in (
-                record.data_hash,
-                None,
-            ):
+            now = self._remembered.answer(key, lambda: _data_hash(recipe))
+            if now and now != record.data_hash:
                 return "stale: the data has changed"
         return None
 

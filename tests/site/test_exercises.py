@@ -11,7 +11,7 @@ from mlharbour.course import Course
 from mlharbour.site.render import render_page
 
 ROOT = Path(__file__).parents[2]
-MENU = (ROOT / "mkdocs.yml").read_text().partition("- Foundations:")[2].partition("- Playground")[0]
+MENU = (ROOT / "mkdocs.yml").read_text().partition("- Foundations:")[2].partition("- Lab")[0]
 LESSONS = {Path(path).stem: ROOT / "docs" / path for path in re.findall(r"(?m): (\S+)$", MENU)}
 
 # For each exercise in turn, a likely slip in its solution, and what the check then says.
@@ -35,6 +35,10 @@ SLIPS = {
     "measuring": [("model.eval()", "", "training mode"), (".stdev", ".pstdev", "n - 1")],
     "clinic": [("maps.amax", "maps.amin", "alive"), (" ** 0.5", "", "root")],
     "batch-norm": [("[:, None, None]", "", "channels"), ("best / 3", "None", "try 1")],
+    "ladder": [
+        ("(best / 2, best * 2)", "(best * 2,)", "both sides"),
+        ("(2, 3)", "(1, 2)", "each channel"),
+    ],
     "residual-blocks": [
         (" + self.projection(x)", "", "never uses"),
         ("main_path[-1]", "main_path[1]", "never move"),

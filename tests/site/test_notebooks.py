@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 NOTEBOOKS = Course(ROOT).notebooks
 LESSONS = [
     ROOT / "docs" / f"{name}.md"
-    for name in ("foundations/baseline", "tutorial", "measuring", "clinic", "batch-norm")
+    for name in ("foundations/baseline", "tutorial", "measuring", "clinic", "batch-norm", "ladder")
 ] + [ROOT / "docs" / f"{name}.md" for name in ("residual-blocks", "going-deeper", "train-it-fast")]
 TRANSFER = ROOT / "docs" / "transfer-learning.md"
 STANDALONE = [
@@ -167,12 +167,7 @@ def test_a_download_needs_nothing_from_the_course(real_course, path):
 
 
 def test_every_lesson_in_the_menu_has_a_download(real_course):
-    menu = (
-        (ROOT / "mkdocs.yml")
-        .read_text()
-        .partition("- Foundations:")[2]
-        .partition("- Playground")[0]
-    )
+    menu = (ROOT / "mkdocs.yml").read_text().partition("- Foundations:")[2].partition("- Lab")[0]
     listed = {ROOT / "docs" / path for path in re.findall(r": (\S+)$", menu, re.MULTILINE)}
     assert listed == {*NOTEBOOKS, *LESSONS, TRANSFER}
 
