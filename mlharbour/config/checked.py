@@ -60,9 +60,7 @@ def from_dict(kind: type[T], values: dict[str, Any]) -> T:
 def to_dict(value: Any) -> Any:
     """Plain data, for JSON."""
     if isinstance(value, Checked):
-        return {
-            each.name: to_dict(getattr(value, each.name)) for each in _stored_fields(type(value))
-        }
+        return {each.name: to_dict(getattr(value, each.name)) for each in _stored_fields(value)}
     if isinstance(value, dict):
         return {key: to_dict(item) for key, item in value.items()}
     return [to_dict(item) for item in value] if isinstance(value, list | tuple) else value
@@ -74,7 +72,6 @@ def is_plain(value: Any) -> bool:
     return value is None or type(value) in (bool, int, float, str)
 
 
-@cache
 def _stored_fields(kind: Any) -> list[Field[Any]]:
     return [each for each in fields(kind) if each.metadata.get("stored", True)]
 

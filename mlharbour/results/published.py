@@ -12,7 +12,7 @@ from mlharbour.config.models import Model
 from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.results import format_1
 from mlharbour.results.record import Record
-from mlharbour.results.run import WEIGHTS, Run, copy_run, read_run
+from mlharbour.results.run import PLOTS, WEIGHTS, Run, copy_run, read_run
 
 
 def staleness(record: Record, job: Job) -> str | None:
@@ -115,7 +115,9 @@ class Published:
 
     def publish(self, run: Run, job: Job) -> Run:
         job.require_publishable()
-        folder = self.folder(job)
+        folder, without = self.folder(job), set() if keeps_weights(job) else {WEIGHTS}
+        if job.seed != job.experiment.seeds[0]:  # pages seldom show these, and can draw them again
+            without.update(PLOTS)
         with exclusive(folder):
-            self._read[folder] = copy_run(run, folder, with_weights=keeps_weights(job))
+            self._read[folder] = copy_run(run, folder, without=without)
         return self._read[folder]

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -22,6 +22,7 @@ SUMMARY = "summary.txt"
 MODEL = "model.txt"
 LOSS_PLOT = "loss.png"
 ACCURACY_PLOT = "accuracy.png"
+PLOTS = (LOSS_PLOT, ACCURACY_PLOT)
 PREDICTIONS = "predictions.npz"
 WEIGHTS = "weights.safetensors"
 
@@ -81,8 +82,8 @@ def write_beside_runs(path: Path, content: bytes) -> None:
     write_file(path, content)
 
 
-def copy_run(run: Run, folder: Path, *, with_weights: bool) -> Run:
-    names = [name for name in run.record.files if with_weights or name != WEIGHTS]
+def copy_run(run: Run, folder: Path, *, without: Collection[str]) -> Run:
+    names = [name for name in run.record.files if name not in without]
     return write_run(folder, run.record, {name: (run.folder / name).read_bytes() for name in names})
 
 
@@ -121,8 +122,7 @@ def pack_predictions(scored: Mapping[Answers, Predictions]) -> bytes:
 def _read_record(path: Path) -> Record:
     require(path.is_file(), f"{path.parent} is not a run's folder: it has no {RECORD}.")
     record = read_stored(Record, path)
-    expected = {LOG, SUMMARY, MODEL, LOSS_PLOT, ACCURACY_PLOT, PREDICTIONS}
-    if set(record.files) - {WEIGHTS} != expected:
+    if set(record.files) - {WEIGHTS, *PLOTS} != {LOG, SUMMARY, MODEL, PREDICTIONS}:
         raise damaged(path, "its list of files is not a run's")
     return record
 

@@ -1,6 +1,7 @@
 """Macros that show what one experiment printed, plotted and scored."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from markupsafe import Markup
 
@@ -8,6 +9,7 @@ from mlharbour.common.wording import count, duration, percent, visible
 from mlharbour.config.checked import require
 from mlharbour.results import run as files
 from mlharbour.results.by_class import against_guessing, class_rows
+from mlharbour.results.plots import accuracy_plot, loss_plot
 from mlharbour.results.record import Provenance
 from mlharbour.results.run import Run, ScoredSplit
 from mlharbour.results.scores import accuracy, learners, mean
@@ -156,18 +158,19 @@ def log_and_plots(page: Page, run: Run, name: str = "") -> Markup:
         ),
         markup.division(
             "plots",
-            page.plot(
-                run.folder / files.LOSS_PLOT,
-                f"Loss by epoch for {label}. {loss}.",
-                run_curves(run.record, "loss", name),
-            ),
-            page.plot(
-                run.folder / files.ACCURACY_PLOT,
-                f"Accuracy by epoch for {label}. {score}.",
-                run_curves(run.record, "accuracy", name),
-            ),
+            _plot(page, run, "loss", f"Loss by epoch for {label}. {loss}.", name),
+            _plot(page, run, "accuracy", f"Accuracy by epoch for {label}. {score}.", name),
         ),
     )
+
+
+def _plot(page: Page, run: Run, measure: str, description: str, name: str) -> Markup:
+    record, file = run.record, f"{measure}.png"
+    curves = run_curves(record, measure, name)
+    if file in record.files:
+        return page.plot(run.folder / file, description, curves)
+    draw = partial(loss_plot if measure == "loss" else accuracy_plot, record.history, record.label)
+    return page.drawn_plot(file, draw, description, curves)
 
 
 def bold_score(runs: Sequence[Run]) -> Markup:
