@@ -233,7 +233,8 @@ class Course:
         if isinstance(claim, SweepClaim | SweepBeats):
             sweeps = [each for each in vars(claim).values() if isinstance(each, Sweep)]
             seeds = count(min(len(each.seeds) for each in sweeps), "seed")
-            return claim.judge(*map(self.studies.sweep, sweeps)), f"Short runs, {seeds}."
+            runs = "Short runs" if any(each.is_shortened for each in sweeps) else "Whole runs"
+            return claim.judge(*map(self.studies.sweep, sweeps)), f"{runs}, {seeds}."
         scale = self.shown_scale(claim)
         if isinstance(claim, Exceeds):
             return claim.judge(self.measured(claim.measurement)), ""

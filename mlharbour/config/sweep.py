@@ -69,6 +69,12 @@ class Sweep:
         return f"{self.name} (sweep)"
 
     @property
+    def is_shortened(self) -> bool:
+        return self.quick or bool(
+            {"epochs", "train_images"} & parse_overrides(self.settings).keys()
+        )
+
+    @property
     def cells(self) -> list[Cell]:
         if not self.one_at_a_time:
             return [dict(zip(self.axes, row, strict=True)) for row in product(*self.axes.values())]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from mlharbour.common.wording import count
 from mlharbour.results.statistics import Estimate, Sample, Verdict, estimate
 
 Rival = TypeVar("Rival")
@@ -80,10 +81,11 @@ def weakest(leads: Sequence[tuple[Estimate, Rival]]) -> Rival:
 
 def stalls(*samples: Sample) -> str:
     """Which side had seeds that never learned, and whether the figures count them."""
-    sides = ["On the first side, ", "On the second side, "] if len(samples) > 1 else [""]
+    figures = ["The first figure", "The second figure"] if len(samples) > 1 else ["That"]
     return " ".join(
-        f"{side}{sample.stalled_text} ({'counted' if sample.compared.stalled else 'left out'})."
-        for side, sample in zip(sides, samples, strict=True)
+        f"{figure} {'includes' if sample.compared.stalled else 'leaves out'} "
+        f"{len(sample.stalled)} of {count(len(sample.seeds), 'seed')}, which did not learn."
+        for figure, sample in zip(figures, samples, strict=True)
         if sample.stalled
     )
 

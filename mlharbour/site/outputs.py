@@ -40,25 +40,28 @@ def training(page: Page, name: str) -> Markup:
 
 
 def scores(page: Page, name: str) -> Markup:
-    """Our scores, beside those at full size and the original's if there are any."""
+    """Our scores, beside any at full size. Someone else's go in the small print."""
     groups = [runs for runs in (page.runs(name), page.full_size_runs(name)) if runs]
     record = groups[0][0].record
-    header = ["", *(Markup("Ours {}").format(scale_badge(runs)) for runs in groups)]
+    header = ["", *(scale_badge(runs) for runs in groups)]
     rows = [[title, *map(cell, groups)] for title, cell in SCORES.items()]
     small_print = Markup(" ").join(_how_trained(runs, len(groups) > 1) for runs in groups)
     if record.config.keep == "best":
         small_print += " The weights are from the epoch that was best on validation."
     references = page.course.references
     if theirs := references.figures.get(name):
-        header.append(Markup("The original {}").format(markup.badge("theirs", "theirs")))
-        column = [f"{theirs.test_percent:g}%", "", f"{theirs.train_percent:g}%", "", ""]
-        for row, cell in zip(
-            rows, [*column, f"{theirs.parameters:,}", str(theirs.epochs)], strict=True
-        ):
-            row.append(cell)
         source = references.sources[theirs.source]
-        small_print += Markup(" Theirs: {}, at full size. {}").format(
-            markup.link(source.url, source.credit), theirs.caveat
+        small_print += Markup(
+            " {} {}: {:g}% on the test set and {:g}% in training, "
+            "with {:,} parameters and {} epochs. {}"
+        ).format(
+            markup.badge("theirs", "theirs"),
+            markup.link(source.url, source.credit),
+            theirs.test_percent,
+            theirs.train_percent,
+            theirs.parameters,
+            theirs.epochs,
+            theirs.caveat,
         )
     return markup.division("scores", markup.table(header, rows), markup.note(small_print))
 

@@ -135,7 +135,7 @@ def test_a_seed_that_never_learns_is_counted_and_left_out():
     subject = experiment(0.1, 0.8, 0.801)
     assert scores.accuracy(subject.runs).score.value == pytest.approx(0.8005)
     assert scores.accuracy_text(subject.runs).endswith("(1 of 3 seeds did not learn)")
-    assert "did not learn (left out)" in judged(claims.Overfits, subject, by=0.05).evidence
+    assert "That leaves out 1 of" in judged(claims.Overfits, subject, by=0.05).evidence
 
 
 def test_one_rival_that_wins_reverses_a_claim_however_noisy_the_others():
