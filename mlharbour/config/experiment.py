@@ -23,6 +23,10 @@ def parse_scale(text: str) -> Scale:
     return named("scale", text, scales)
 
 
+def default_scale(*, on_a_gpu: bool) -> Scale:
+    return "full" if on_a_gpu else "laptop"
+
+
 def check_name(name: str) -> None:
     require(
         re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) is not None,

@@ -66,11 +66,14 @@ class Recipe(Checked):
     def mirrors(self) -> bool:
         return self.augmentation.flip or self.test_looks != "one"
 
-    def side_in(self, epoch: int) -> int:
+    @property
+    def small_epochs(self) -> int:
         """The last epoch is never shrunk, since the model is scored at full size."""
-        small_epochs = min(round(self.small_share * self.epochs), self.epochs - 1)
+        return min(round(self.small_share * self.epochs), self.epochs - 1)
+
+    def side_in(self, epoch: int) -> int:
         side = self.facts.shape[-1]
-        return round(self.small_scale * side) if epoch <= small_epochs else side
+        return round(self.small_scale * side) if epoch <= self.small_epochs else side
 
     def images_in(self, epoch: int, image_count: int) -> int:
         skipped = int(self.skip_easy * image_count) if epoch > self.skip_after else 0

@@ -21,6 +21,9 @@ CALM_STEPS, TRIAL_STEPS = 10, 40
 TOO_HIGH, FAR_TOO_LOW = 10, 20_000  # times below the rate at which training breaks down
 BELOW_THE_BEST = 3_000  # times below the best rate of the range test is also far too low
 HIGHEST_ADAPTIVE_RATE = 0.3  # beyond it Adam may seem calm, because it has killed every ReLU
+EXPLODED = 4  # times the first loss
+STUCK, LEARNED = 0.9, 0.3  # a loss that keeps this share is stuck, unless it is below that already
+DECAYED = 0.7  # of the weights' first size
 
 
 @dataclass(frozen=True)
@@ -99,20 +102,20 @@ def check_rate(test: RangeTest, trial: Trial | None, subject: Subject) -> Findin
         return Finding("learning rate", f"{evidence} Pass your optimizer to have its rate judged.")
     evidence += f" At yours, {trial.rate:g}, it "
     start, end, peak = fmean(trial.losses[:3]), fmean(trial.losses[-10:]), np.max(trial.losses)
-    if has_exploded := not peak < 4 * max(trial.losses[0], 1):  # NaN counts too
+    if has_exploded := not peak < EXPLODED * max(trial.losses[0], 1):  # NaN counts too
         evidence += "becomes NaN" if np.isnan(peak) else f"leaps to {peak:.3g}"
     else:
         evidence += f"goes from {start:.3g} to {end:.3g}"
     evidence += f" within {TRIAL_STEPS} steps."
     if reason := _reason_not_to_judge(subject, start):
         return Finding("learning rate", f"{evidence} {reason}")
-    is_stuck = end > 0.9 * start > 0.3
+    is_stuck = end > STUCK * start > LEARNED
     limit = test.limit if subject.uses_sgd else min(test.limit, HIGHEST_ADAPTIVE_RATE)
     best = min(limit, test.best_rate)
     if has_exploded or (is_stuck and trial.rate * TOO_HIGH > limit):
         fix = f"That is too high. Try {min(trial.rate, limit) / 30:.1g}."
         return Finding("learning rate", evidence, fix)
-    if is_stuck and _size(trial.model) < 0.7 * _size(subject.untrained):
+    if is_stuck and _size(trial.model) < DECAYED * _size(subject.untrained):
         return Finding("learning rate", f"{evidence} The weights shrink.", "Lower weight_decay.")
     if is_stuck and trial.rate < max(limit / FAR_TOO_LOW, best / BELOW_THE_BEST):
         advice = best / 10 or limit / 300

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from mlharbour.common.wording import percent
+from mlharbour.config.experiment import THREE_SEEDS
 
 Verdict = Literal["holds", "too close to call", "reversed", "unmeasured"]
 Table = NDArray[np.float64]  # a row for each seed, a column for each image
 
 Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard errors
-SEEDS_FOR_A_VERDICT = 3
+SEEDS_FOR_A_VERDICT = len(THREE_SEEDS)
 
 TOO_FEW_SEEDS = "With fewer than three seeds, the luck of training is unmeasured."
 CHOSE_THE_EPOCH = "These images chose the epoch that was kept, so they cannot also judge it."

@@ -80,6 +80,8 @@ def speedrun_code(page: Page, name: str) -> str:
     settings |= {"lr": recipe.optimizer.lr, "momentum": recipe.optimizer.momentum}
     settings["label_smoothing"] = recipe.label_smoothing
     settings["crop_padding"] = recipe.augmentation.crop_padding
+    settings |= {"small_epochs": recipe.small_epochs, "small_side": recipe.side_in(1)}
+    settings |= {"skip_easy": recipe.skip_easy, "skip_after": recipe.skip_after}
     return _config("Speedrun", settings)
 
 

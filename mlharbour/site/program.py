@@ -44,7 +44,6 @@ def program_of(recipe: Recipe) -> str:
         "That program lacks a part of this recipe.",
     )
     settings = {"momentum": optimizer.momentum, "weight_decay": optimizer.weight_decay}
-    sides = [recipe.side_in(epoch) for epoch in range(1, recipe.epochs + 1)]
     return _template().render(
         recipe=recipe,
         model=model,
@@ -54,7 +53,6 @@ def program_of(recipe: Recipe) -> str:
         optimizer_settings="".join(f", {key}={each:g}" for key, each in settings.items() if each),
         others=recipe.non_filters,
         augmentation=varied,
-        small_epochs=sum(side < sides[-1] for side in sides),
         warm_up=WARM_UP,
     )
 

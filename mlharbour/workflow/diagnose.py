@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from mlharbour.config import Recipe, own_model
-from mlharbour.config.experiment import parse_scale
+from mlharbour.config.experiment import default_scale, parse_scale
 from mlharbour.config.job import Job
 from mlharbour.course import Course
 from mlharbour.data.batches import Batches
@@ -40,7 +40,7 @@ def diagnose_experiment(
     own_data, settings = data_and_settings(experiment, data, image_size, overrides)
     job = Job(
         experiment=experiment,
-        scale=parse_scale(scale or ("full" if where.type == "cuda" else "laptop")),
+        scale=parse_scale(scale or default_scale(on_a_gpu=where.type == "cuda")),
         seed=experiment.seeds[0] if seed is None else seed,
         overrides=settings,
         own_data=own_data,

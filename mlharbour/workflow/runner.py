@@ -14,6 +14,7 @@ from mlharbour.common.errors import OutOfTimeError
 from mlharbour.common.files import exclusive, recover_folder
 from mlharbour.common.memory import require_memory
 from mlharbour.config import Scale
+from mlharbour.config.experiment import default_scale
 from mlharbour.config.job import Job
 from mlharbour.data.loading import splits_of
 from mlharbour.data.splits import Splits
@@ -55,7 +56,7 @@ class Runner:
 
     @property
     def default_scale(self) -> Scale:
-        return "full" if self.uses_gpus else "laptop"
+        return default_scale(on_a_gpu=self.uses_gpus)
 
     def facts(self, job: Job) -> ModelFacts:
         if (key := ModelFacts.key(job.recipe)) not in self._facts:

@@ -18,6 +18,7 @@ from mlharbour.site.excerpts import source
 from mlharbour.site.page import Page
 from mlharbour.training.build import build_trainer
 from mlharbour.training.muon import newton_schulz
+from mlharbour.training.skipping import without_easy
 from mlharbour.training.speedups import Speedups
 from mlharbour.training.trainer import seeds_for
 from mlharbour.training.tta import TTA
@@ -126,7 +127,8 @@ def test_an_ablation_changes_one_thing_at_a_time_from_the_real_recipe(real_cours
 
 def test_the_lessons_speedrun_gives_the_trainers_weights(real_course):
     """The page's code, handed the trainer's batches, must take the very same steps."""
-    recipe = real_course.experiment("speedrun-85").recipe("smoke")
+    savings = {"epochs": 3, "skip_easy": 0.3, "skip_after": 1}
+    recipe = replace(real_course.experiment("speedrun-85").recipe("smoke"), **savings)
     ours, theirs = (build_trainer(recipe, splits_of(recipe), 0, CPU, Speedups()) for _ in range(2))
     page, names = Page(real_course, "page"), {"device": "cpu", "InMemory": object}
     for path, cells in {
@@ -138,11 +140,22 @@ def test_the_lessons_speedrun_gives_the_trainers_weights(real_course):
         for cell in cells:
             exec(source(page, path, cell), names)
     exec(speedrun_code(page, "speedrun-85"), names)
-    names["speedrun_batches"] = lambda _, __, n: theirs.data.train.shuffled(*seeds_for(0, n)[1:], n)
+    train, epochs = theirs.data.train, {"number": 0}
+
+    def the_trainers_choice(order, losses, count):
+        epochs["number"] += 1
+        dropout_seed, order_seed, augmentation_seed = seeds_for(0, epochs["number"])
+        torch.manual_seed(dropout_seed)
+        order = without_easy(train.order(order_seed), losses, count)
+        epochs["batches"] = train.for_training(order, augmentation_seed, epochs["number"])
+        return order
+
+    names["without_easy"] = the_trainers_choice
+    names["prepared"] = lambda *_: next(epochs["batches"])[0]
     data = type("Data", (), {"train": (None, theirs.data.train.split.labels), "val": ()})()
     data.in_order = theirs.data.validation.in_order
 
-    history = names["speedrun"](theirs.model, data, replace(names["config"], epochs=2))
+    history = names["speedrun"](theirs.model, data, replace(names["config"], **savings))
     for number, shown in enumerate(history, start=1):
         assert shown["loss"] == pytest.approx(ours.run_epoch(number).train_loss, rel=1e-5)
     torch.testing.assert_close(ours.model.state_dict(), theirs.model.state_dict())
