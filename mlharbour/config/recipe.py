@@ -115,8 +115,9 @@ class Recipe(Checked):
         self._check_savings()
 
     def _check_savings(self) -> None:
-        for name in ("small_share", "skip_easy"):
-            require(0 <= getattr(self, name) < 1, f"{name} must be at least 0 and below 1.")
+        require(0 <= self.small_share < 1, "small_share must be at least 0 and below 1.")
+        # Above that, the hardest images would be among those that it draws from.
+        require(0 <= self.skip_easy <= 0.8, "skip_easy must be from 0 to 0.8.")
         require(0.25 <= self.small_scale < 1, "small_scale must be at least 0.25 and below 1.")
         require(self.skip_after >= 1, "skip_after must be at least 1, to learn which are easy.")
 

@@ -44,7 +44,9 @@ def lab(page: Page, name: str, titles: Mapping[str, str], start: Mapping[str, st
             f"```sh\n{_command(sweep, first)}\n```",
             '??? example "The same in plain PyTorch"',
             _indented(f"First the data.\n\n```python\n{_data_code(page)}\n```"),
-            _indented("Then this setting. What your last turn of a knob changed is marked."),
+            _indented(
+                "Then this setting. Any lines that your last turn of a knob brought in are marked."
+            ),
             _indented(f"```python\n{_code(first)}\n```"),
             "</div>",
         ]

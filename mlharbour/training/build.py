@@ -79,7 +79,7 @@ def _callbacks(
         schedule = with_warm_up(SCHEDULES[recipe.schedule], warm_up_steps)
         callbacks.append(RateSchedule(optimizers, schedule, steps[-1]))
     if recipe.skip_easy:
-        callbacks.append(SkipEasy(recipe, len(data.train.split)))
+        callbacks.append(SkipEasy(recipe, data.train.split.labels.cpu()))
     if recipe.clip_norm:
         callbacks.append(ClipGradients(model, recipe.clip_norm))
     if recipe.keep == "best":
@@ -90,5 +90,5 @@ def _callbacks(
 
         callbacks.append(KeepBest(model, None if judge is model else rescore))
     if recipe.patience:
-        callbacks.append(EarlyStopping(recipe.patience))
+        callbacks.append(EarlyStopping(recipe.patience, not_before=recipe.small_epochs))
     return callbacks

@@ -70,11 +70,13 @@ class ClipGradients(Callback):
 
 
 class EarlyStopping(Callback):
-    def __init__(self, patience: int) -> None:
-        self.patience = patience
+    def __init__(self, patience: int, not_before: int = 0) -> None:
+        """Epochs on shrunk images can look like a plateau, so the count starts after them."""
+        self.patience, self.not_before = patience, not_before
 
     def stops(self, history: Sequence[Epoch]) -> bool:
-        return bool(history) and len(history) - best_epoch(history).epoch >= self.patience
+        since = max(best_epoch(history).epoch, self.not_before) if history else 0
+        return len(history) - since >= self.patience
 
 
 class KeepBest(Callback):

@@ -23,12 +23,14 @@ def without_easy(order: Tensor, losses: Tensor, count: int) -> Tensor:
 class SkipEasy(Callback):
     """Training works out each image's loss anyway, so finding the easy ones costs no extra pass."""
 
-    def __init__(self, recipe: Recipe, image_count: int) -> None:
-        self.recipe, self.losses = recipe, torch.zeros(image_count)
+    def __init__(self, recipe: Recipe, labels: Tensor) -> None:
+        self.recipe, self.labels, self.losses = recipe, labels, torch.zeros(len(labels))
 
     def choose_images(self, epoch: int, order: Tensor) -> Tensor:
         count = len(order) - self.recipe.images_in(epoch, len(order))
-        self.chosen = without_easy(order, self.losses, count)
+        # The loss already weighs a rare class up, so each class must lose the same share.
+        losses = _ranks_in_class(self.losses, self.labels) if self.recipe.balance else self.losses
+        self.chosen = without_easy(order, losses, count)
         return self.chosen
 
     def after_steps(self, losses: Tensor) -> None:
@@ -39,3 +41,12 @@ class SkipEasy(Callback):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.losses = state["losses"]
+
+
+def _ranks_in_class(losses: Tensor, labels: Tensor) -> Tensor:
+    """From 0 for the easiest image of a class to 1 for its hardest."""
+    ranks = torch.empty_like(losses)
+    for label in labels.unique():
+        members = labels == label
+        ranks[members] = (losses[members].argsort(stable=True).argsort() + 0.5) / members.sum()
+    return ranks

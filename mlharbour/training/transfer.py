@@ -39,7 +39,7 @@ def transfer_trainer(
     size = frozen_output.nbytes * sum(len(each.split) for each in images)
     is_kept = (
         recipe.augmentation == NO_AUGMENTATION
-        and not (recipe.mirrors or recipe.small_share)
+        and not (recipe.mirrors or recipe.small_epochs)
         and config.frozen != "none"
         and size <= MOST_FEATURE_BYTES
     )

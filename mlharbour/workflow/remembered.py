@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mlharbour.data import cache
+from mlharbour.data.location import data_folder
 
 NAME = "checked"
 LIBRARIES = ("numpy", "timm", "torch", "torchvision")
@@ -40,9 +41,10 @@ class Remembered:
 
 
 def _stamp() -> str:
-    digest = hashlib.sha256(repr([sys.version, *map(metadata.version, LIBRARIES)]).encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    setup = [sys.version, *map(metadata.version, LIBRARIES), data_folder().resolve()]
+    digest = hashlib.sha256(repr(setup).encode())
+    for path in sorted(Path(__file__).parents[1].rglob("[!.]*.py")):  # not an editor's own files
+        digest.update(bytes(path) + path.read_bytes())
     return digest.hexdigest()
 
 

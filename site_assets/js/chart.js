@@ -107,6 +107,9 @@ export function chart({ title, isAccuracy, lines, run }, description) {
     const { left, width } = svg.getBoundingClientRect();
     read((epochs * (((event.clientX - left) * WIDTH) / width - LEFT)) / (RIGHT - LEFT));
   };
+  svg.onfocus = svg.onblur = (event) => {
+    for (const each of [heading, key]) each.ariaLive = event.type === "focus" ? "polite" : null;
+  };
   svg.onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (step) read(shown + step);

@@ -10,6 +10,7 @@ from mlharbour.data.loading import splits_of
 from mlharbour.inspection.facts import ModelFacts
 from mlharbour.inspection.flops import flop_counter
 from mlharbour.results.own import own_folders
+from mlharbour.results.record import Epoch
 from mlharbour.results.run import read_run
 from mlharbour.training.build import build_trainer
 from mlharbour.training.skipping import without_easy
@@ -72,14 +73,25 @@ def test_only_easy_images_are_left_out_and_each_sometimes_stays():
     assert 0 < times_kept[:60].min() <= times_kept[:60].max() < 40
 
 
-def test_the_images_that_are_skipped_are_those_that_the_model_found_easy():
-    trainer = trainer_for(replace(RECIPE, small_share=0.0))
+@pytest.mark.parametrize(("balance", "least", "most"), [(False, 0, 0.35), (True, 0.5, 0.7)])
+def test_an_easy_class_is_skipped_most_unless_classes_must_count_alike(balance, least, most):
+    trainer = trainer_for(replace(RECIPE, small_share=0.0, balance=balance))
     labels = trainer.data.train.split.labels
     # Confident of class 0 whatever it sees, so that class alone is easy.
     trainer.step = lambda images, labels: 5 * torch.eye(10)[[0] * len(images)]
     trainer.run_epoch(1)
     trained_on = torch.cat([truth for _, truth in trainer.start_epoch(2)])
-    assert (trained_on == 0).sum() < 0.4 * (labels == 0).sum()
+    assert least <= (trained_on == 0).sum() / (labels == 0).sum() <= most
+
+
+def test_early_stopping_waits_for_the_full_size():
+    trainer = trainer_for(replace(RECIPE, epochs=10, keep="best", patience=2))
+    flat = [
+        Epoch(epoch=n, train_loss=1, train_accuracy=0.5, val_loss=1, val_accuracy=0.5)
+        for n in range(1, 11)
+    ]
+    stops = [any(each.stops(flat[:n]) for each in trainer.callbacks) for n in range(11)]
+    assert stops.index(True) == 5 + 2
 
 
 @pytest.mark.parametrize("epochs", [1, 2, 3])
@@ -106,7 +118,7 @@ def test_resume_is_exact(course, cli, extra):
     [
         ("small_share=0.5", "It needs a global pool"),
         ("small_share=1", "small_share must be at least 0 and below 1"),
-        ("skip_easy=-0.1", "skip_easy must be at least 0 and below 1"),
+        ("skip_easy=0.9", "skip_easy must be from 0 to 0.8"),
         ("small_scale=2", "small_scale must be"),
         ("skip_after=0", "skip_after must be at least 1"),
     ],

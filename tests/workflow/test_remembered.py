@@ -23,14 +23,17 @@ def test_a_second_check_needs_no_torch_and_still_sees_each_change(course, cli, d
     cli("experiments", "tiny")
     package = shutil.copytree(Path(mlharbour.__file__).parent, course / "copy" / "mlharbour")
 
-    def check():
-        environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    (package / "models" / ".#resnet.py").symlink_to("an editor's lock")
+
+    def check(**variables):
+        environment = os.environ | {"PYTHONPATH": str(package.parent)} | variables
         done = subprocess.run(
             [sys.executable, "-c", CHECK], env=environment, capture_output=True, text=True
         )
         return done.stdout.split()[-1] == "True", done.stderr
 
     assert [check(), check()] == [(True, ""), (False, "")]
+    assert check(MLHARBOUR_DATA=shutil.copytree(data_folder, course / "moved")) == (True, "")
 
     sample = package / "data" / "sample" / "fashion-mnist.npz"
     arrays = dict(np.load(sample))

@@ -23,6 +23,7 @@ const best = (settings, half) =>
 function verdict(lab, choice) {
   const rank = 1 + lab.settings.filter((each) => score(each, 1) > score(choice, 1)).length;
   const winner = best(lab.settings, 1);
+  if (choice.diverged) return "Every setting that you tried diverged. Try a lower learning rate.";
   return [
     `Your best try scored ${scoreText(choice, 0)} on the half that chose it, and`,
     `${scoreText(choice, 1)} on the other half, where it ranks ${rank} of ${lab.settings.length}.`,
@@ -35,25 +36,32 @@ export function challenge(lab, current) {
   /** @type {Setting[]} */
   let tries = [];
   let isOver = false;
-  const [status, list, curve] = [element("p", { role: "status" }), element("ol"), box("one-plot")];
-  // One button takes each next step, so that the keyboard never loses its place.
+  const status = element("p", { role: "status", tabIndex: -1 });
+  const [list, curve] = [element("ol"), box("one-plot")];
   const next = button("", () => {
-    if (isOver) [tries, isOver] = [[], false];
-    else if (!tries.includes(current())) isOver = tries.push(current()) === TRIES;
-    show();
+    if (tries.includes(current())) return;
+    if (tries.push(current()) === TRIES) end();
+    else show();
   });
-  const stop = button("Stop, and take my best", () => {
-    isOver = true;
+  const stop = button("Stop, and take my best", end);
+  const again = button("Play again", () => {
+    [tries, isOver] = [[], false];
+    show();
     next.focus();
-    show();
   });
+
+  function end() {
+    isOver = true;
+    show();
+    status.focus(); // the button that had the focus is gone
+  }
 
   function show() {
     const [setting, left] = [current(), TRIES - tries.length];
     const isTried = tries.includes(setting);
-    next.textContent = isOver ? "Play again" : `Try this setting (${left} left)`;
-    next.ariaDisabled = `${isTried && !isOver}`;
-    stop.hidden = isOver || !tries.length;
+    next.textContent = `Try this setting (${left} left)`;
+    next.ariaDisabled = `${isTried}`;
+    [next.hidden, stop.hidden, again.hidden] = [isOver, isOver || !tries.length, !isOver];
     if (isOver) status.textContent = verdict(lab, best(tries, 0));
     else if (!isTried) status.textContent = "Set the knobs, and spend a try to see the score.";
     else if (setting.diverged) status.textContent = divergence(setting);
@@ -65,8 +73,11 @@ export function challenge(lab, current) {
     );
     // The validation curves are of both halves, so they would give the answer away.
     const lines = [{ label: "Training", seeds: setting.loss }];
-    const loss = { title: "Training loss", isAccuracy: false, lines };
+    const loss = { title: "Training loss", isAccuracy: false, lines, run: "lab" };
     curve.replaceChildren(isTried && setting.loss.length ? chart(loss, "Loss by epoch") : "");
   }
-  return { view: box("", box("controls", next, stop), status, list, curve), show };
+  return {
+    view: box("", box("controls", next, stop), status, list, box("controls", again), curve),
+    show,
+  };
 }

@@ -42,13 +42,19 @@ export function explorer(lab, current) {
       ...(drawn.length
         ? [
             chart({ title, isAccuracy: true, lines: scores, run: "lab" }, `${title} by epoch`),
-            chart({ title: "Training loss", isAccuracy: false, lines: losses }, "Loss by epoch"),
+            chart(
+              { title: "Training loss", isAccuracy: false, lines: losses, run: "lab" },
+              "Loss by epoch",
+            ),
           ]
         : []),
     );
     const ends = setting.validation.map((seed) => percent(seed[seed.length - 1]));
     summary.textContent = [
       setting.diverged ? divergence(setting) : "",
+      ...pinned.map((each) =>
+        drawn.includes(each) || each === setting ? "" : `${label(each)} diverged.`,
+      ),
       ends.length ? `On validation, the seeds end at ${ends.join(", ")}.` : "",
     ].join(" ");
     pin.textContent = pinned.includes(setting) ? "Unpin this setting" : "Pin this setting";
