@@ -39,20 +39,20 @@ smoothing = rung("smoothing", global_pool, 0.008, label_smoothing=0.1)
 muon = rung(
     "muon",
     smoothing,
-    0.06,
-    optimizer=Optimizer(name="muon", lr=0.06, momentum=0.6),
-    non_filters=NonFilters(bias_lr=0.3, head_lr=0.1),
+    0.08,
+    optimizer=Optimizer(name="muon", lr=0.08, momentum=0.6),
+    non_filters=NonFilters(bias_lr=1, head_lr=0.1),
 )
 # These two make an epoch cheaper, and so buy more epochs.
-small_first = rung("small-first", muon, 0.06, small_share=0.75, epochs=8)
-skip_easy = rung("skip-easy", small_first, 0.06, skip_easy=0.5, epochs=14)
+small_first = rung("small-first", muon, 0.08, small_share=0.75, epochs=8)
+skip_easy = rung("skip-easy", small_first, 0.08, skip_easy=0.5, epochs=14)
 # It trains just as the rung below it does, so there is no rate to retune.
 tta = rung("tta", skip_easy, skip_easy.optimizer.lr, test_looks="mirror")
 
 RATES = {
     "0.0005,0.001,0.002,0.004,0.008": [plain, channels, he_init, batch_norm],
     "0.002,0.004,0.008,0.016,0.032": [one_cycle, dropout, flips, shifts, global_pool, smoothing],
-    "0.015,0.03,0.06,0.12,0.24": [muon, small_first, skip_easy],
+    "0.04,0.08,0.16": [muon, small_first, skip_easy],
 }
 sweeps = [
     Sweep(name=f"{each.name}-rates", experiment=each, grid=(f"lr={rates}",))
