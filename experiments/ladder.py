@@ -29,13 +29,13 @@ plain = Experiment(
 channels = rung("channels", plain, 0.002, width=16, growth=2)
 he_init = rung("he-init", channels, 0.002, he_init=True)
 batch_norm = rung("batch-norm", he_init, 0.002, batch_norm=True)
-one_cycle = rung("one-cycle", batch_norm, 0.008, schedule="one-cycle")
+one_cycle = rung("one-cycle", batch_norm, 0.016, schedule="one-cycle")
 dropout = rung("dropout", one_cycle, 0.008, dropout=0.2)
-flips = rung("flips", one_cycle, 0.008, augmentation=Augmentation(flip=True))
+flips = rung("flips", one_cycle, 0.016, augmentation=Augmentation(flip=True))
 shifted = Augmentation(flip=True, crop_padding=4, border="reflect")
-shifts = rung("shifts", flips, 0.008, augmentation=shifted)
-global_pool = rung("global-pool", flips, 0.008, global_pool=True)
-smoothing = rung("smoothing", global_pool, 0.008, label_smoothing=0.1)
+shifts = rung("shifts", flips, 0.016, augmentation=shifted)
+global_pool = rung("global-pool", flips, 0.016, global_pool=True)
+smoothing = rung("smoothing", global_pool, 0.016, label_smoothing=0.1)
 muon = rung(
     "muon",
     smoothing,
