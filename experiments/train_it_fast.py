@@ -9,32 +9,48 @@ from mlharbour.results.sweep_claims import SettingBeats
 speedrun_85 = Experiment(
     name="speedrun-85",
     dataset="cifar10",
-    model=SpeedNet(widths=(16, 48, 96)),
-    optimizer=Optimizer(name="muon", lr=0.06, momentum=0.6),
+    model=SpeedNet(widths=(16, 48, 96), skip_connections=True),
+    optimizer=Optimizer(name="muon", lr=0.12, momentum=0.6),
     non_filters=NonFilters(bias_lr=7, head_lr=250, weight_decay=1e-6),
     schedule="linear",
-    epochs=3,
+    epochs=4,
     batch_size=128,
+    small_share=0.75,
+    skip_easy=0.27,
+    skip_after=1,
     label_smoothing=0.2,
     augmentation=Augmentation(crop_padding=1, border="reflect", flip=True, alternate_flips=True),
     hold_out=False,
     test_looks="mirror-and-shift",
     seeds=(0, 1, 2),
+    publish_weights=("full",),
 )
 
 speedrun_92 = replace(
     speedrun_85,
     name="speedrun-92",
-    model=SpeedNet(widths=(32, 128, 160)),
-    optimizer=Optimizer(name="muon", lr=0.12, momentum=0.6),
-    non_filters=NonFilters(bias_lr=26, head_lr=335, weight_decay=3e-6),
-    epochs=7,
-    batch_size=500,
+    model=SpeedNet(widths=(32, 96, 128), skip_connections=True),
+    optimizer=Optimizer(name="muon", lr=0.1, momentum=0.6),
+    non_filters=NonFilters(bias_lr=13, head_lr=320, weight_decay=1e-6),
+    epochs=13,
+    batch_size=256,
+    small_share=0.55,
+    skip_easy=0.48,
+    skip_after=2,
+    label_smoothing=0.15,
     augmentation=replace(speedrun_85.augmentation, crop_padding=2),
 )
 
+# Each lacks one way of saving arithmetic, and has as many epochs as then fit the same budget.
+rival = replace(speedrun_92, publish_weights=())
+full_size = replace(rival, name="speedrun-92-full-size", small_share=0.0, epochs=9, skip_easy=0.5)
+every_image = replace(
+    rival, name="speedrun-92-every-image", skip_easy=0.0, epochs=7, small_share=0.45
+)
+plain = replace(rival, name="speedrun-92-plain", model=SpeedNet(widths=(32, 96, 128)))
+
 speedrun_94 = replace(
-    speedrun_92,
+    rival,
     name="speedrun-94",
     model=SpeedNet(widths=(64, 192, 256)),
     optimizer=Optimizer(name="muon", lr=0.13, momentum=0.7),
@@ -60,6 +76,7 @@ ingredients = Sweep(
         "crop_padding=1,0",
         "test_looks=one,mirror-and-shift",
     ),
+    seeds=(0, 1, 2, 3, 4),
 )
 
 # Taking Muon away is fair only if what replaces it gets its own best learning rate.
@@ -84,7 +101,7 @@ STATEMENTS = {
 }
 
 lesson = Lesson(
-    experiments=[speedrun_85, speedrun_92, speedrun_94],
+    experiments=[speedrun_85, speedrun_92, speedrun_94, full_size, every_image, plain],
     sweeps=[ingredients, optimizers],
     claims=[
         *(

@@ -2,9 +2,15 @@
 
 from dataclasses import replace
 
-from train_it_fast import speedrun_85
-
-from mlharbour.config import Experiment, Optimizer, Pretrained, Sweep
+from mlharbour.config import (
+    Augmentation,
+    Experiment,
+    NonFilters,
+    Optimizer,
+    Pretrained,
+    SpeedNet,
+    Sweep,
+)
 from mlharbour.course import Lesson
 from mlharbour.results.claims import Beats
 from mlharbour.results.measurements import Exceeds, Measurement
@@ -38,16 +44,22 @@ fine_tune = replace(
     quick_epochs=2,
 )
 
-from_scratch = replace(
-    speedrun_85,
+from_scratch = Experiment(
     name="from-scratch",
     dataset="trashnet",
     image_size=32,
+    model=SpeedNet(widths=(16, 48, 96)),
+    optimizer=Optimizer(name="muon", lr=0.06, momentum=0.6),
+    non_filters=NonFilters(bias_lr=7, head_lr=250, weight_decay=1e-6),
+    schedule="linear",
     epochs=30,
     batch_size=64,
+    label_smoothing=0.2,
+    augmentation=Augmentation(crop_padding=1, border="reflect", flip=True, alternate_flips=True),
     balance=True,
-    hold_out=True,
+    test_looks="mirror-and-shift",
     quick_images=300,
+    seeds=(0, 1, 2),
 )
 
 few = ("per_class=5,20,80",)

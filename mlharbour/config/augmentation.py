@@ -23,6 +23,7 @@ class Augmentation(Checked):
     border: Literal["black", "reflect"] = "black"  # what a crop finds beyond the image's edge
     flip: bool = False
     alternate_flips: bool = False  # mirror each image in every second epoch, and not at random
+    lighting: float = 0.0  # how far contrast and brightness can move, once an image is normalised
     mixup: float = 0.0  # MixUp's alpha: 0 is off, and the higher it is, the more even the blends
 
     # These follow, in this order.
@@ -49,6 +50,7 @@ class Augmentation(Checked):
 
     def check(self) -> None:
         require(self.crop_padding >= 0, f"crop_padding cannot be negative: {self.crop_padding}.")
+        require(0 <= self.lighting < 1, "lighting must be at least 0 and below 1.")
         require(0 <= self.mixup <= 100, f"mixup must be from 0 to 100, not {self.mixup}.")
         for each in fields(self):
             if most := each.metadata.get("at_most"):

@@ -44,6 +44,13 @@ def crop(
     return windows[torch.arange(count, device=images.device), :, top, left]
 
 
+# %% relight
+def relight(images: Tensor, changes: Tensor) -> Tensor:
+    """A row of `changes` for each normalised image: to its contrast and brightness."""
+    contrast, brightness = changes.T[:, :, None, None, None]
+    return images * (1 + contrast) + brightness
+
+
 # %% shrink
 def shrink(images: Tensor, side: int) -> Tensor:
     """Each new pixel is a blend of the four old ones nearest to it."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from mlharbour.config import Recipe
-from mlharbour.data.augment import augment, draw, mix_up, shrink
+from mlharbour.data.augment import augment, draw, mix_up, relight, shrink
 from mlharbour.data.splits import Split
 from mlharbour.data.transforms import Transforms
 
@@ -68,6 +68,12 @@ class Batches:
         luck = np.random.default_rng([augmentation_seed, 1])  # for torchvision's transforms
         sizes = batch_sizes(len(order), self._recipe.batch_size)
         batches = self._prepared(order.to(device), sizes, draws, luck, self._recipe.side_in(epoch))
+        if most := self._augmentation.lighting:
+            changes = (
+                torch.from_numpy(luck.uniform(-most, most, (len(order), 2))).float().to(device)
+            )
+            pairs = zip(batches, changes.split_with_sizes(sizes), strict=True)
+            batches = ((relight(images, each), labels) for (images, labels), each in pairs)
         mixers = self._transforms.mixers(luck)
         if alpha:
             shares = np.random.default_rng(augmentation_seed).beta(alpha, alpha, len(order))
