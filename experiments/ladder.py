@@ -47,7 +47,7 @@ muon = rung(
 small_first = rung("small-first", muon, 0.08, small_share=0.75, epochs=8)
 skip_easy = rung("skip-easy", small_first, 0.08, skip_easy=0.5, epochs=14)
 # It trains just as the rung below it does, so there is no rate to retune.
-tta = rung("tta", skip_easy, skip_easy.optimizer.lr, test_looks="mirror")
+tta = rung("tta", skip_easy, skip_easy.optimizer.lr, test_looks="mirror-and-shift")
 
 RATES = {
     "0.0005,0.001,0.002,0.004,0.008": [plain, channels, he_init, batch_norm],
