@@ -57,6 +57,9 @@ speedrun_94 = replace(
     non_filters=NonFilters(bias_lr=65, head_lr=2000, weight_decay=1e-6),
     epochs=11,
     batch_size=1000,
+    small_share=0.0,
+    skip_easy=0.0,
+    label_smoothing=0.2,
 )
 
 # Each key's second value takes an ingredient away. Only the last adds one: test-time augmentation
