@@ -30,7 +30,7 @@ plain = replace(
 
 svhn = replace(five_conv, name="five-conv-svhn", dataset="svhn", seeds=(0,), on_request=True)
 
-cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100", on_request=True)
+cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100")
 
 # A sweep is many runs, so each is short. Smaller batches give it more steps for the same work.
 # Short runs are noisy, so the rate falls to zero, which steadies them, and there are five seeds.

@@ -51,6 +51,7 @@ cifar_resnet26 = replace(
     epochs=100,
     augmentation=Augmentation(crop_padding=3, flip=True, mixup=0.2),
     quick_epochs=5,
+    seeds=(0,),
 )
 
 wrn = replace(
@@ -61,7 +62,6 @@ wrn = replace(
     epochs=200,
     augmentation=Augmentation(crop_padding=4, flip=True, mixup=1.0),
     publish_weights=(),
-    seeds=(0,),
     on_request=True,
     smoke_model=ResNet(blocks=1, widen=2, dropout=0.3),
 )
