@@ -46,7 +46,7 @@ muon = rung(
 # These two make an epoch cheaper, and so buy more epochs.
 small_first = rung("small-first", muon, 0.08, small_share=0.75, epochs=8)
 skip_easy = rung("skip-easy", small_first, 0.08, skip_easy=0.5, epochs=14)
-# It trains just as the rung below it does, so there is no rate to retune.
+# This trains just as the rung below it does, so there is no rate to retune.
 tta = rung("tta", skip_easy, skip_easy.optimizer.lr, test_looks="mirror-and-shift")
 
 RATES = {
@@ -60,15 +60,27 @@ sweeps = [
     for each in rungs
 ]
 
+# Each rung, the one that it stands on, and what is hoped of it.
+STEPS = [
+    (channels, plain, "For about the same compute, growing channels beat even ones"),
+    (he_init, channels, "He initialisation helps"),
+    (batch_norm, he_init, "Batch norm helps"),
+    (one_cycle, batch_norm, "One cycle beats a constant rate"),
+    (dropout, one_cycle, "Dropout helps"),
+    (flips, one_cycle, "Flips help"),
+    (shifts, flips, "Shifts help"),
+    (global_pool, flips, "Global pooling helps"),
+    (smoothing, global_pool, "Label smoothing helps"),
+    (muon, smoothing, "Muon beats Adam"),
+    (small_first, muon, "More epochs on smaller images beat fewer at full size"),
+    (skip_easy, small_first, "More epochs on the harder images beat fewer on them all"),
+    (tta, skip_easy, "Test-time augmentation helps"),
+]
+
 lesson = Lesson(
-    experiments=[*(each.experiment for each in sweeps), tta],
+    experiments=[plain, *(each for each, _, _ in STEPS)],
     sweeps=sweeps,
-    claims=[
-        Beats(f"ladder-{name}", statement, winner, rivals=(rival,))
-        for name, statement, winner, rival in [
-            ("channels", "For the same compute, growing channels beat even ones", channels, plain),
-        ]
-    ],
+    claims=[Beats(each.name, hope, each, rivals=(below,)) for each, below, hope in STEPS],
 )
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mlharbour.config import Augmentation, Experiment, NonFilters, Optimizer, SpeedNet, Sweep
 from mlharbour.course import Lesson
+from mlharbour.results.claims import Beats
 from mlharbour.results.sweep_claims import SettingBeats
 
 speedrun_85 = Experiment(
@@ -41,16 +42,9 @@ speedrun_92 = replace(
     augmentation=replace(speedrun_85.augmentation, crop_padding=2),
 )
 
-# Each lacks one way of saving arithmetic, and has as many epochs as then fit the same budget.
-rival = replace(speedrun_92, publish_weights=())
-full_size = replace(rival, name="speedrun-92-full-size", small_share=0.0, epochs=9, skip_easy=0.5)
-every_image = replace(
-    rival, name="speedrun-92-every-image", skip_easy=0.0, epochs=7, small_share=0.45
-)
-plain = replace(rival, name="speedrun-92-plain", model=SpeedNet(widths=(32, 96, 128)))
-
+# With small images and skipping, no recipe clearly passed 94% on validation, so this has neither.
 speedrun_94 = replace(
-    rival,
+    speedrun_92,
     name="speedrun-94",
     model=SpeedNet(widths=(64, 192, 256)),
     optimizer=Optimizer(name="muon", lr=0.13, momentum=0.7),
@@ -60,7 +54,16 @@ speedrun_94 = replace(
     small_share=0.0,
     skip_easy=0.0,
     label_smoothing=0.2,
+    publish_weights=(),
 )
+
+# Each lacks one of the three, and has as many epochs as then fit the same budget.
+rival = replace(speedrun_92, publish_weights=())
+full_size = replace(rival, name="speedrun-92-full-size", small_share=0.0, epochs=9, skip_easy=0.5)
+every_image = replace(
+    rival, name="speedrun-92-every-image", skip_easy=0.0, epochs=7, small_share=0.45
+)
+plain = replace(rival, name="speedrun-92-plain", model=SpeedNet(widths=(32, 96, 128)))
 
 # Each key's second value takes an ingredient away. Only the last adds one: test-time augmentation
 # would double the time of every run, so the others go without it.
@@ -107,6 +110,16 @@ lesson = Lesson(
     experiments=[speedrun_85, speedrun_92, speedrun_94, full_size, every_image, plain],
     sweeps=[ingredients, optimizers],
     claims=[
+        *(
+            Beats(
+                f"worth-of-{key}", f"For the same compute, {statement}", speedrun_92, rivals=(each,)
+            )
+            for key, statement, each in [
+                ("skip_easy", "skipping easy images helps", every_image),
+                ("small_share", "starting on small images helps", full_size),
+                ("skip_connections", "skip connections help", plain),
+            ]
+        ),
         *(
             SettingBeats(
                 f"worth-of-{key}", statement, ingredients, these=WHOLE, those={key: WITHOUT[key]}

@@ -11,6 +11,7 @@ from mlharbour.data.splits import Split
 from mlharbour.results.plots import png_bytes
 from mlharbour.results.run import Run
 from mlharbour.site import playground
+from mlharbour.training.tta import as_scored
 from mlharbour.workflow.export import Normalise, to_onnx
 from mlharbour.workflow.weights import load_model
 
@@ -21,6 +22,7 @@ class Opened(nn.Module):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.normalise, self.model = Normalise(run.record.config.facts), load_model(run)
+        self.judge = as_scored(self.model, run.record.config)
 
     def by_layer(self, pixels: Tensor) -> dict[str, Tensor]:
         x, maps = self.normalise(pixels), {}
@@ -31,6 +33,8 @@ class Opened(nn.Module):
             x = layer(x)
             if x.ndim == 4 and x.shape[-1] > 1:
                 maps[f"{number}. {type(layer).__name__}"] = x
+        if self.judge is not self.model:  # its answer is a mean over several views
+            x = self.judge(self.normalise(pixels))
         return {"logits": x} | maps
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:

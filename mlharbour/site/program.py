@@ -36,7 +36,6 @@ def program_of(recipe: Recipe) -> str:
     require(
         without_defaults(recipe).keys() <= _WRITTEN
         and recipe.schedule in ("constant", "one-cycle")
-        and recipe.test_looks != "mirror-and-shift"
         and (optimizer.name == "muon") == bool(recipe.non_filters)
         and not (recipe.non_filters and recipe.non_filters.weight_decay)
         and without_defaults(varied).keys() <= {"flip", "crop_padding", "border"}

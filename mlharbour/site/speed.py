@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from mlharbour.common.wording import count, duration, percent, tflop
+from mlharbour.common.wording import count, percent, tflop
 from mlharbour.config.checked import require
 from mlharbour.results.benchmarks import BenchmarkRecord, benchmark_path
 from mlharbour.results.plots import INK, new_axes, png, series_style
@@ -48,10 +48,9 @@ def benchmark(page: Page, device: str) -> Markup:
 
 def speedrun_table(page: Page, *names: str) -> Markup:
     header = ["Run", "Test, with TTA", "Test, without", "TFLOP", "Optimiser's TFLOP"]
-    rows, setups = [], []
+    rows = []
     for runs in map(page.runs, names):
-        records = [run.record for run in runs]
-        record = records[0]
+        record = runs[0].record
         rows.append(
             [
                 record.experiment,
@@ -59,13 +58,11 @@ def speedrun_table(page: Page, *names: str) -> Markup:
                 percent(mean(runs, lambda each: each.plain_test_accuracy or each.test_accuracy)),
                 tflop(record.train_flops),
                 tflop(record.optimizer_flops),
-                duration(median(each.train_seconds for each in records)),
+                str(len(record.history)),
                 str(len(runs)),
             ]
         )
-        setups.append(hardware(record.provenance))
-    note = markup.note(f"The times are on {' and '.join(dict.fromkeys(setups))}.")
-    return markup.division("scores", markup.table([*header, "Time", "Seeds"], rows), note)
+    return markup.division("scores", markup.table([*header, "Epochs", "Seeds"], rows))
 
 
 class _Mark(NamedTuple):

@@ -21,7 +21,7 @@ from mlharbour.training.muon import Muon
 from mlharbour.training.skipping import without_easy
 from mlharbour.training.speedups import Speedups
 from mlharbour.training.trainer import evaluate, seeds_for
-from mlharbour.training.tta import as_scored
+from mlharbour.training.tta import TTA, as_scored
 
 COURSE = Course(Path(__file__).parents[2])
 RUNGS = COURSE.lessons["ladder"].experiments
@@ -55,7 +55,7 @@ def test_a_program_takes_the_trainers_steps_on_the_same_images(name):
     code = re.sub(r"torch.rand\(.*", "drawn(batch)[2, :, None, None, None] == 1", code)
     names = {"torch": torch, "nn": torch.nn, "Tensor": torch.Tensor, "device": "cpu"}
     names |= {"randperm": randperm, "drawn": drawn}
-    names |= {"crop": crop, "Muon": Muon, "without_easy": without_easy}
+    names |= {"crop": crop, "Muon": Muon, "TTA": TTA, "without_easy": without_easy}
     names |= {"train_images": train.sample(IMAGES), "train_labels": train.split.labels}
     names |= {"val_images": validation.sample(50), "val_labels": validation.split.labels}
     helpers = source(Page(COURSE, "page"), "examples/ladder_steps.py", "data")

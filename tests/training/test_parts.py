@@ -35,6 +35,7 @@ def trainer_with(real_course):
     [
         "optimizer=adamw schedule=cosine warmup_epochs=0.5 clip_norm=0.5 cutout=8 cutmix=1 mixup=1",
         "optimizer=rmsprop momentum=0.5 schedule=step color_jitter=0.3 rand_augment=5 patience=1",
+        "lighting=0.3 color_jitter=0.1",
     ],
 )
 def test_resume_is_exact_with_each(course, cli, settings):
@@ -141,3 +142,12 @@ def test_the_best_of_many_epochs_is_not_flattered():
         fair.append(keeper.cross_fitted.float().mean())
     assert np.mean(best) > 0.75
     assert np.mean(fair) == pytest.approx(0.5, abs=0.03)
+
+
+def test_lighting_gives_each_image_a_contrast_and_a_brightness_of_its_own(trainer_with):
+    plain, lit = (next(trainer_with(lighting=most).start_epoch(1))[0] for most in (0, 0.3))
+    contrast = lit.flatten(1).std(dim=1) / plain.flatten(1).std(dim=1)
+    brightness = lit - plain * contrast[:, None, None, None]
+    assert brightness.flatten(1).std(dim=1).max() < 1e-4
+    for change in (contrast - 1, brightness[:, 0, 0, 0]):
+        assert -0.3 <= change.min() < -0.15 < 0.15 < change.max() <= 0.3
