@@ -1,6 +1,6 @@
 """What the programs of One change at a time, and of the lab, start from."""
 
-# %% data
+# %% imports
 import os
 
 import torch
@@ -8,12 +8,13 @@ from torch import Tensor, nn
 from torchvision import datasets
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
+DATA = os.environ.get("MLHARBOUR_DATA", "data")  # the folder to download into
 
 
+# %% data
 def read(train: bool) -> tuple[Tensor, Tensor]:
     """All the images, normalised, in one tensor. They take 600 MB."""
-    folder = os.environ.get("MLHARBOUR_DATA", "data")
-    cifar = datasets.CIFAR10(folder, train=train, download=True)
+    cifar = datasets.CIFAR10(DATA, train=train, download=True)
     images = torch.tensor(cifar.data, device=device).permute(0, 3, 1, 2) / 255
     images -= images.new_tensor([0.4914, 0.4822, 0.4465])[:, None, None]
     images /= images.new_tensor([0.247, 0.243, 0.261])[:, None, None]

@@ -71,7 +71,7 @@ STEPS = [
     (shifts, flips, "Shifts help"),
     (global_pool, flips, "Global pooling helps"),
     (smoothing, global_pool, "Label smoothing helps"),
-    (muon, smoothing, "Muon beats Adam"),
+    (muon, smoothing, "Muon, with SGD for the other weights, beats Adam"),
     (small_first, muon, "More epochs on smaller images beat fewer at full size"),
     (skip_easy, small_first, "More epochs on the harder images beat fewer on them all"),
     (tta, skip_easy, "Test-time augmentation helps"),

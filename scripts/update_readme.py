@@ -13,6 +13,8 @@ HEADLINES = (
     "baseline",
     "model-e",
     "cifar-resnet26",
+    "ladder-tta",
+    "speedrun-92",
     "speedrun-94",
     "fashion-resnet14",
     "mnist-cnn",

@@ -48,7 +48,8 @@ def crop(
 def relight(images: Tensor, changes: Tensor) -> Tensor:
     """A row of `changes` for each normalised image: to its contrast and brightness."""
     contrast, brightness = changes.T[:, :, None, None, None]
-    return images * (1 + contrast) + brightness
+    relit: Tensor = images * (1 + contrast) + brightness
+    return relit
 
 
 # %% shrink

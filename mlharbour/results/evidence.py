@@ -47,7 +47,7 @@ def gap(
     sides = (f"{rounded(each) + 0:.{digits}f}{unit}" for each in (ours, theirs))
     # A reader who subtracts the two figures must get the gap that is printed.
     text = f"{line.format(*sides)}: {rounded(ours) - rounded(theirs):+.{digits}f} points"
-    low, high = _ends(effect, digits)
+    low, high = rounded_ends(effect, digits)
     if not effect.obstacle:
         text += f" (95% interval {low:+.{digits}f} to {high:+.{digits}f})"
     if effect.verdict(above) == "too close to call" and not above:
@@ -63,7 +63,7 @@ def level(sample: Sample, line: str, above: float) -> Finding:
     digits = _digits(score, above)
     text = score.text
     if digits > 1:
-        low, high = _ends(score, digits)
+        low, high = rounded_ends(score, digits)
         text = f"{100 * score.value:.{digits}f}% ({low:.{digits}f} to {high:.{digits}f})"
     return _finding(score, above, line.format(text), stalls(sample))
 
@@ -95,7 +95,7 @@ def _finding(effect: Estimate, above: float, text: str, notes: str) -> Finding:
     return Finding(effect.verdict(above), " ".join(filter(None, sentences)))
 
 
-def _ends(effect: Estimate, digits: int) -> tuple[float, float]:
+def rounded_ends(effect: Estimate, digits: int) -> tuple[float, float]:
     """In points, and rounded outwards, so that the printed interval holds the real one."""
 
     def rounded(end: float, outwards: Callable[[float], int]) -> float:
@@ -109,7 +109,7 @@ def _digits(effect: Estimate, above: float) -> int:
     for digits in range(1, MOST_DIGITS):
         shown = [(effect.value, round(100 * effect.value, digits))]
         if not effect.obstacle:
-            shown += zip((effect.low, effect.high), _ends(effect, digits), strict=True)
+            shown += zip((effect.low, effect.high), rounded_ends(effect, digits), strict=True)
         if all(
             abs(real - above) < 1e-9 or abs(printed - 100 * above) > 1e-9 for real, printed in shown
         ):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
@@ -84,10 +85,11 @@ def new_panels(count: int, width: float, height: float, rows: int = 1) -> list[A
 
 
 def png(axes: Axes) -> bytes:
-    drawn = io.BytesIO()
-    axes.figure.canvas.print_figure(drawn, format="png", dpi=160)
+    canvas: Any = FigureCanvasAgg(axes.figure.figure)
+    canvas.draw()  # savefig would lay it out twice, and encode a PNG for us to decode
+    drawn = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     # A plot has few colours, and with a palette it takes a third of the space.
-    return png_bytes(Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE))
+    return png_bytes(drawn.quantize(128, Image.Quantize.MAXCOVERAGE))
 
 
 def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:

@@ -84,7 +84,9 @@ def _code(cell: CellResult) -> str:
 
 
 def _data_code(page: Page) -> str:
-    return source(page, "examples/ladder_steps.py", "data")
+    return "\n\n\n".join(
+        source(page, "examples/ladder_steps.py", each) for each in ("imports", "data")
+    )
 
 
 def _indented(text: str) -> str:

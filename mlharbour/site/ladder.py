@@ -7,6 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from mlharbour.common.wording import count, percent, tflop
 from mlharbour.config.checked import require
+from mlharbour.results.evidence import rounded_ends
 from mlharbour.results.plots import BLUE, INK, new_axes, png
 from mlharbour.results.scores import accuracy, difference
 from mlharbour.site import markup
@@ -31,7 +32,7 @@ def retuned(page: Page, name: str) -> Markup:
     )
     rows = [["Learning rate"], [f"Validation, {count(len(sweep.seeds), 'seed')}"]]
     for cell in record.cells:
-        score = "diverged" if cell.diverged else percent(cell.accuracy.mean)
+        score = "diverged" if cell.diverged else f"{cell.accuracy.mean:.1%}"
         for row, text in zip(rows, (cell.cell["lr"], score), strict=True):
             row.append(Markup("<b>{}</b>").format(text) if cell is best else text)
     return markup.division("scores", markup.table(rows[0], rows[1:]))
@@ -51,7 +52,7 @@ def climb(page: Page, titles: dict[str, str], dropped: Sequence[str] = ()) -> Ma
             percent(score), end, (7, 0), textcoords="offset points", va="center", color=INK, size=9
         )
         gain = difference(runs, before, "test")
-        interval = f"{100 * gain.low:+.1f} to {100 * gain.high:+.1f}"
+        interval = "{:+.1f} to {:+.1f}".format(*rounded_ends(gain, digits=1))
         rows.append(
             [
                 Markup("{}{}<br><small>{}</small>").format(

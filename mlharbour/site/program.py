@@ -18,7 +18,7 @@ _WRITTEN |= {"skip_easy", "skip_after", "test_looks"}
 
 
 def program(page: Page, name: str) -> str:
-    """It follows the cell `data` of examples/ladder_steps.py."""
+    """It follows the cells of examples/ladder_steps.py."""
     return program_of(page.course.experiment(name).recipe("full"))
 
 

@@ -1,5 +1,6 @@
 """The lab in real Chromium, against its sweep's record."""
 
+import gzip
 import shlex
 
 import pytest
@@ -34,7 +35,7 @@ def test_a_setting_shows_its_own_runs_code_and_command(page, record, real_course
     assert len(record.cells) >= 128
     for cell in record.cells[5::47]:
         turn_to(page, cell)
-        mean = page.locator(".lab .chart__key b").first.inner_text()
+        mean = page.locator(".lab .chart__key b").nth(1).inner_text()
         assert float(mean[:-1]) == pytest.approx(100 * cell.accuracy.mean, abs=0.011)
         command, _, program = page.locator(".lab__code pre > code").all_text_contents()
         recipe = cell.trials[0].config
@@ -79,10 +80,20 @@ def test_the_challenge_picks_on_one_half_and_ranks_on_the_other(page, record):
     expect(page.locator(".lab li")).to_have_count(0)
 
 
-def test_a_setting_that_diverged_says_so(page, record):
-    cell = record.ranked()[-1]
-    turn_to(page, cell)
-    expect(page.locator(".lab [role=status]")).to_contain_text(f"in {cell.diverged} of 3 seeds")
+def test_a_setting_that_diverged_says_so_and_draws_nothing(page):
+    def all_diverged(route):
+        lab = route.fetch().json()
+        for setting in lab["settings"]:
+            setting.update(diverged=3, validation=[], training=[], loss=[])
+        route.fulfill(json=lab)
+
+    page.route("**/lab.json", all_diverged)
+    page.reload()
+    expect(page.locator(".lab [role=status]")).to_contain_text("NaN or infinite in 3 of 3 seeds")
+    expect(page.locator(".lab .chart")).to_have_count(0)
+    for name in ("Challenge", "Try this setting", "Stop"):
+        press(page, name)
+    expect(page.locator(".lab [role=status]")).to_contain_text("Every setting that you tried")
 
 
 def test_the_lab_is_a_small_download(browser, address):
@@ -90,5 +101,10 @@ def test_the_lab_is_a_small_download(browser, address):
     page.on("response", lambda response: responses.append(response.url))
     page.goto(address + "lab/")
     page.locator(".lab .chart").first.wait_for()
-    sizes = {url: len(page.request.get(url).body()) for url in responses}
-    assert sum(sizes.values()) < 500_000, sizes
+    files = {url: page.request.get(url).body() for url in responses}
+    assert (
+        sum(len(each) for url, each in files.items() if "lab" in url.removeprefix(address))
+        < 500_000
+    )
+    # With the theme, the fonts and the search index, as a host sends them.
+    assert sum(len(gzip.compress(each)) for each in files.values()) < 500_000
