@@ -85,13 +85,13 @@ lesson = Lesson(
         ),
         Reaches(
             "resize-repeats",
-            "The resizing network comes within a point of the original, or beats it",
+            "The projection network comes within a point of the original, or beats it",
             residual_resize,
             accuracy=0.9713,
         ),
         Beats(
             "resize-beats-identity",
-            "The resizing network is the better one",
+            "The network with projection shortcuts is the better one",
             residual_resize,
             rivals=(residual_identity,),
         ),

@@ -71,7 +71,7 @@ model_c = Experiment(
     laptop=Laptop(layers=(32, 32, 32, 32, "M", "D", 32, 32, 32, 32, "M", "D"), epochs=20),
     quick_epochs=4,
     seeds=(0, 1, 2),
-    publish_weights=("laptop",),
+    publish_weights=("laptop", "full"),
 )
 
 model_d = Experiment(
@@ -91,6 +91,7 @@ model_e = replace(
     name="model-e",
     augmentation=Augmentation(crop_padding=4, flip=True),
     epochs=150,
+    publish_weights=("laptop", "full"),
 )
 
 others = (baseline, model_a_sgd, model_a_adam, model_b, model_c, model_d)

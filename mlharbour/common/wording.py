@@ -12,10 +12,10 @@ _TURNING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 def percent(fraction: float) -> str:
-    return f"{100 * fraction:.{_decimals(fraction)}f}%"
+    return f"{100 * fraction:.{decimals(fraction)}f}%"
 
 
-def _decimals(fraction: float) -> int:
+def decimals(fraction: float) -> int:
     """Two above 99%, where little is left, and where 91.95% would pass for a target of 92."""
     rounds_up_to_whole = 0.95 <= round(100 * fraction, 6) % 1 < 0.995
     return 2 if 0.99 <= fraction < 1 or rounds_up_to_whole else 1

@@ -71,7 +71,7 @@ class Sweep:
     @property
     def is_shortened(self) -> bool:
         return self.quick or bool(
-            {"epochs", "train_images"} & parse_overrides(self.settings).keys()
+            {"epochs", "train_images", "per_class"} & self.runs[0][1].overrides.keys()
         )
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from mlharbour.common.wording import count
+from mlharbour.common.wording import count, decimals
 from mlharbour.results.statistics import Estimate, Sample, Verdict, estimate
 
 Rival = TypeVar("Rival")
@@ -44,6 +44,8 @@ def gap(
 
     if digits == 1 and not math.isclose(rounded(ours) - rounded(theirs), rounded(effect.value)):
         digits = 2
+    if unit == "%":  # as many as the same score has in a table
+        digits = max(digits, decimals(ours), decimals(theirs))
     sides = (f"{rounded(each) + 0:.{digits}f}{unit}" for each in (ours, theirs))
     # A reader who subtracts the two figures must get the gap that is printed.
     text = f"{line.format(*sides)}: {rounded(ours) - rounded(theirs):+.{digits}f} points"

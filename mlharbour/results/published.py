@@ -74,9 +74,14 @@ class Published:
             return "missing"
         if reason := staleness(run.record, job):
             return f"stale: {reason}"
-        if keeps_weights(job) and WEIGHTS not in run.record.files:
-            return "stale: its weights were not kept"
-        return self.edited.get(job.label)
+        # Until every seed is there, pages show only its scores, and need no weights.
+        lacks = self.missing_weights(job) if self.has(job.experiment, job.scale) else None
+        return lacks or self.edited.get(job.label)
+
+    def missing_weights(self, job: Job) -> str | None:
+        run = self.find(job)
+        is_missing = run and keeps_weights(job) and WEIGHTS not in run.record.files
+        return "stale: its weights were not kept" if is_missing else None
 
     def first_problem(self, experiment: Experiment, scale: Scale) -> str | None:
         """None if every declared seed has a fresh record."""

@@ -34,9 +34,10 @@ def exercises_of(page: Page) -> list[Exercise]:
             raise HarbourError(f"An exercise in {path} lacks its solution or its check.")
         title, comment, code, check, check_name = parts.groups()
         stub = _ANSWER.sub(r'\1raise NotImplementedError("Your code goes here.")\n', code).strip()
+        heading = title if title.endswith("?") else f"{title}."
         exercises.append(
             Exercise(
-                task=f"**{title}.** {re.sub(r'(?m)^# ?', '', comment).strip()}",
+                task=f"**{heading}** {re.sub(r'(?m)^# ?', '', comment).strip()}",
                 stub=stub if exercises else f"{imports}\n\n\n{stub}",
                 solution=_ANSWER.sub(r"\2", code).strip(),
                 check=f'{check.strip()}\n\n\n{check_name}()\nprint("That is right.")',

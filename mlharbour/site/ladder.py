@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
-from mlharbour.common.wording import count, percent, tflop
+from mlharbour.common.wording import percent, tflop
 from mlharbour.config.checked import require
 from mlharbour.results.evidence import rounded_ends
 from mlharbour.results.plots import BLUE, INK, new_axes, png
@@ -30,7 +30,7 @@ def retuned(page: Page, name: str) -> Markup:
         best not in (record.cells[0], record.cells[-1]),
         f"The best rate of {sweep.name} is on the edge of its grid. Widen the grid.",
     )
-    rows = [["Learning rate"], [f"Validation, {count(len(sweep.seeds), 'seed')}"]]
+    rows: list[list[str]] = [[markup.code("lr")], [Markup("Val.")]]
     for cell in record.cells:
         score = "diverged" if cell.diverged else f"{cell.accuracy.mean:.1%}"
         for row, text in zip(rows, (cell.cell["lr"], score), strict=True):

@@ -58,7 +58,8 @@ def published_details(page: Page) -> Markup:
         record, seeds = runs[0].record, Markup().join(_seed_details(page, run) for run in runs)
         label = f"{record.experiment} ({record.scale}, {count(len(runs), 'seed')})"
         sections.append(_section(_group_anchor(runs), seeds, label))
-    return Markup('<div class="outputs" data-search-exclude>{}</div>').format(
+    # Not a div: the search index would start again at the end of the first div inside it.
+    return Markup('<section class="outputs" data-search-exclude>{}</section>').format(
         Markup().join(sections)
     )
 

@@ -43,7 +43,7 @@ def scores(page: Page, name: str) -> Markup:
     """Our scores, beside any at full size. Someone else's go in the small print."""
     groups = [runs for runs in (page.runs(name), page.full_size_runs(name)) if runs]
     record = groups[0][0].record
-    header = ["", *(scale_badge(runs) for runs in groups)]
+    header = ["", *(scale_badge(runs) if page.has_scales(name) else "" for runs in groups)]
     rows = [[title, *map(cell, groups)] for title, cell in SCORES.items()]
     small_print = Markup(" ").join(_how_trained(runs, len(groups) > 1) for runs in groups)
     if record.config.keep == "best":
@@ -156,7 +156,7 @@ def log_and_plots(page: Page, run: Run, name: str = "") -> Markup:
         "outputs",
         markup.folded(
             f"The log of {count(last.epoch, 'epoch')}, "
-            f"with seed {run.record.seed} at {run.record.scale} scale",
+            f"with seed {run.record.seed}" + " at laptop scale" * (run.record.scale == "laptop"),
             markup.log(run.text(files.LOG)),
         ),
         markup.division(

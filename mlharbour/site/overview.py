@@ -22,7 +22,7 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
         name, figure = record.experiment, figures.get(record.experiment)
         rows.append(
             [
-                Markup("{} {}").format(name, scale_badge(runs)),
+                Markup("{} {}").format(name, scale_badge(runs) if page.has_scales(name) else ""),
                 bold_score(runs),
                 mean_validation(runs),
                 percent(scores.mean_train_accuracy(runs)),
@@ -40,12 +40,14 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
     if theirs and any(full_size):
         header.append(Markup("Test {}").format(markup.badge("full", "full")))
         for row, runs in zip(rows, full_size, strict=True):
-            row.insert(len(header) - 1, scores.accuracy_text(runs) if runs else "")
+            row.insert(len(header) - 1, percent(scores.accuracy(runs).score.value) if runs else "")
     if cited:
         header.append(Markup("Test {}").format(markup.badge("theirs", "theirs")))
     credits = {page.course.references.sources[figure.source].credit for figure in cited}
     caveats = " ".join(dict.fromkeys(f"*{each.caveat}" for each in cited if each.caveat))
     small_print = f"Theirs: {'; '.join(sorted(credits))}, at full size. {caveats}" if cited else ""
+    if theirs and any(0 < len(runs) < SEEDS_FOR_A_VERDICT for runs in full_size):
+        small_print = f"The full-size scores have fewer than three seeds. {small_print}"
     if any(len(runs) < SEEDS_FOR_A_VERDICT for runs in groups):
         small_print = f"{TOO_FEW_SEEDS} {small_print}"
     return markup.division("scores", markup.table(header, rows), markup.note(small_print))

@@ -50,6 +50,10 @@ class Page:
             return self.course.published.shown_scale(lesson.experiments)
         return self.course.shown_scale(experiment)
 
+    def has_scales(self, name: str) -> bool:
+        """If an experiment has only one, naming it would just puzzle a reader."""
+        return self.course.experiment(name).laptop is not None
+
     def runs(self, name: str) -> list[Run]:
         """An experiment's published runs, at the scale that this page shows."""
         experiment = self.course.experiment(name)

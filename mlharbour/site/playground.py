@@ -26,7 +26,7 @@ def offered_runs(course: Course) -> list[Run]:
         scale = experiment.scale_for("laptop")
         if scale in experiment.publish_weights:
             runs += course.published.fresh_runs(experiment, scale)[:1]
-    return runs
+    return [run for run in runs if WEIGHTS in run.record.files]
 
 
 def by_dataset(runs: list[Run]) -> dict[str, Run]:

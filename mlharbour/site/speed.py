@@ -73,7 +73,7 @@ class _Mark(NamedTuple):
 
 
 def compute_plot(page: Page, *labelled: str) -> Markup:
-    """Every published CIFAR-10 run, by lesson. The experiments that are named get a label."""
+    """Every CIFAR-10 run that learned, by lesson. The experiments that are named get a label."""
     axes, references, rows = new_axes(5.4, 4.3), page.course.references, []
     for number, (group, marks) in enumerate(_marks(page).items()):
         is_theirs = group == "theirs"
@@ -82,7 +82,7 @@ def compute_plot(page: Page, *labelled: str) -> Markup:
         for name, flops, score, tag in marks:
             place = (flops / 1e12, score)
             axes.plot(*place, fillstyle="none" if tag == "laptop" else "full", **style)
-            if is_theirs or name in labelled:
+            if is_theirs or (name in labelled and tag == page.first_run(name).record.scale):
                 offset, side = ((0, 9), "center") if is_theirs else ((-5, 0), "right")
                 axes.annotate(
                     name, place, offset, textcoords="offset points", ha=side, va="center", size=7.5
@@ -111,7 +111,7 @@ def _marks(page: Page) -> dict[str, list[_Mark]]:
     course, marks = page.course, defaultdict(list)
     for runs in every_published(page):
         record = runs[0].record
-        if record.config.dataset == "cifar10":
+        if record.config.dataset == "cifar10" and not all(run.never_learned for run in runs):
             experiment = course.experiment(record.experiment)
             lesson = next(
                 key for key, each in course.lessons.items() if experiment in each.experiments

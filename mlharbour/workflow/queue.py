@@ -77,7 +77,7 @@ class Queue:
             retrained = [each.experiment for each, _ in plan if isinstance(each, Job)]
             if isinstance(task, Job):
                 self.course.published.recover(task)
-                reason = freshness.problem(task)
+                reason = freshness.problem(task) or self.course.published.missing_weights(task)
             elif isinstance(task, Measurement) and set(task.inputs) & set(retrained):
                 reason = "its runs are being trained"
             else:

@@ -49,6 +49,8 @@ def test_a_page_is_whole_and_fits_a_phone(visit, address, path):
     for url in {url.partition("#")[0] for url in urls if url.startswith(address)}:
         assert page.request.get(url).ok, url
     assert page.locator("img:not([alt])").count() == 0
+    inline = page.locator(":not(pre) > code").all_text_contents()
+    assert [each for each in inline if each.startswith(("text\n", "python\n", "sh\n"))] == []
     assert page.locator(".md-header .wordmark b").inner_text() == "ML"
 
 
