@@ -242,7 +242,9 @@ class Course:
         finding = claim.judge(lambda experiment: self.published.runs(experiment, scale))
         size = "Laptop" if any(each.scale_for(scale) == "laptop" for each in used) else "Full"
         seeds = count(min(len(each.seeds) for each in used), "seed")
-        return finding, f"{size} scale, {seeds}." if any(e.laptop for e in used) else f"{seeds}."
+        return finding, f"{size} scale, {seeds}." if any(
+            e.laptop for e in used
+        ) else f"From {seeds}."
 
 
 def _lesson_scripts(root: Path) -> list[Path]:

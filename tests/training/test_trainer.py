@@ -117,11 +117,12 @@ def later_curves(course):
     first_cnn = replace(course.experiment("first-cnn").recipe("full"), train_images=300, epochs=3)
     first_cnn = replace(first_cnn, optimizer=Optimizer(name="sgd", lr=0.01, momentum=0.9))
     muon = replace(course.experiment("speedrun-85").recipe("smoke"), batch_size=100, epochs=3)
+    muon = replace(muon, small_share=0.0, skip_easy=0.0, optimizer=replace(muon.optimizer, lr=0.06))
     recipes = {
         "batch norm": replace(first_cnn, model=replace(first_cnn.model, batch_norm=True)),
         "one-cycle": replace(first_cnn, schedule="one-cycle", batch_size=100),
         "mixup": first_cnn,
-        "muon": replace(muon, model=replace(muon.model, whiten=False)),
+        "muon": replace(muon, model=replace(muon.model, whiten=False, skip_connections=False)),
     }
     curves = {}
     for name, recipe in recipes.items():
@@ -129,7 +130,7 @@ def later_curves(course):
         batches = list(trainer.data.train.in_order())
         if name == "mixup":
             batches = [mix_up(*batch, torch.linspace(0, 1, 100), 10) for batch in batches]
-        trainer.data.train.shuffled = lambda *_, batches=batches: iter(batches)
+        trainer.data.train.for_training = lambda *_, batches=batches: iter(batches)
         epochs = [trainer.run_epoch(number) for number in (1, 2, 3)]
         curves[name] = [each.train_loss for each in epochs] + [epochs[-1].val_loss]
     return curves
