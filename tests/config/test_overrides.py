@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from operator import attrgetter
 
@@ -38,4 +39,4 @@ def test_a_setting_changes_nothing_else(recipe):
 
 def test_the_manual_names_every_key(real_course):
     manual = (real_course.docs / "manual" / "commands.md").read_text(encoding="utf-8")
-    assert [key for key in KEYS if f"`{key}`" not in manual] == []
+    assert [key for key in KEYS if not re.search(f"`{key}[`=]", manual)] == []

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from mlharbour.data.loading import load_splits
 from mlharbour.site.playground import offered_runs
+from mlharbour.training.tta import as_scored
 from mlharbour.workflow.prediction import Classifier
 
 expect.set_options(timeout=30_000)
@@ -139,7 +140,7 @@ def test_the_browser_agrees_with_pytorch_on_every_model(visit, real_course):
     page, runs = visit("playground/"), offered_runs(real_course)
     assert len(runs) >= 6
     for run in runs:
-        facts, model = run.record.config.facts, Classifier(run).model
+        facts, model = run.record.config.facts, as_scored(Classifier(run).model, run.record.config)
         images = load_splits("sample" if facts.shape[0] == 1 else "sample-rgb").test.images[:3]
         mean, std = (torch.tensor(each)[:, None, None] for each in (facts.mean, facts.std))
         expected = model((images / 255 - mean) / std).softmax(dim=1).tolist()

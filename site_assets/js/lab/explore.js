@@ -32,7 +32,8 @@ export function explorer(lab, current) {
     const label = (each) => (all.length > 1 ? describe(lab, each, all) : "Validation");
     /** @type {import("../chart.js").Line[]} */
     const scores = drawn.map((each) => ({ label: label(each), seeds: each.validation }));
-    if (all.length === 1) scores.unshift({ label: "Training", seeds: setting.training, dashed: true });
+    if (all.length === 1)
+      scores.unshift({ label: "Training", seeds: setting.training, dashed: true });
     const losses = drawn.map((each) => ({
       label: all.length > 1 ? label(each) : "Training",
       seeds: each.loss,
