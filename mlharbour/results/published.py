@@ -75,8 +75,9 @@ class Published:
         if reason := staleness(run.record, job):
             return f"stale: {reason}"
         # Until every seed is there, pages show only its scores, and need no weights.
-        lacks = self.missing_weights(job) if self.has(job.experiment, job.scale) else None
-        return lacks or self.edited.get(job.label)
+        if (lacks := self.missing_weights(job)) and self.has(job.experiment, job.scale):
+            return lacks
+        return self.edited.get(job.label)
 
     def missing_weights(self, job: Job) -> str | None:
         run = self.find(job)
@@ -101,7 +102,8 @@ class Published:
         return [self._read[self.folder(job)] for job in jobs]
 
     def has(self, experiment: Experiment, scale: Scale) -> bool:
-        return all(self.folder(job).exists() for job in jobs_of(experiment, scale))
+        folder = self.root / experiment.name / experiment.scale_for(scale)
+        return all((folder / f"seed-{seed}").exists() for seed in experiment.seeds)
 
     def shown_scale(self, experiments: Iterable[Experiment]) -> Scale:
         """A lesson shows `full` once every one of its runs has it, and never a mixture."""

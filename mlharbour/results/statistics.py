@@ -138,10 +138,12 @@ def best_of(samples: Sequence[Sample], *, worst: bool = False) -> Sample:
     seeds, images = np.arange(len(first.seeds)), np.arange(first.table.shape[1])
     table = first.table.copy()
     stalled: set[int] = set()
+    halves = (images % 2 == 0, images % 2 == 1)
+    on_the_other = [tables[:, :, other::2].sum(axis=2) for other in (1, 0)]  # by setting and seed
     for row, seed in enumerate(first.seeds):
-        pickers = tables[:, seeds != row] if len(seeds) > 1 else tables
-        for half in (images % 2 == 0, images % 2 == 1):
-            totals = pickers[:, :, ~half].sum(axis=(1, 2))
+        pickers = seeds != row if len(seeds) > 1 else seeds == row
+        for half, scores in zip(halves, on_the_other, strict=True):
+            totals = scores[:, pickers].sum(axis=1)
             picked = samples[int(totals.argmin() if worst else totals.argmax())]
             table[row, half] = picked.table[row, half]
             stalled |= picked.stalled & {seed}
