@@ -240,11 +240,10 @@ class Course:
             return claim.judge(self.measured(claim.measurement)), ""
         used = claim.experiments
         finding = claim.judge(lambda experiment: self.published.runs(experiment, scale))
-        size = "Laptop" if any(each.scale_for(scale) == "laptop" for each in used) else "Full"
         seeds = count(min(len(each.seeds) for each in used), "seed")
-        return finding, f"{size} scale, {seeds}." if any(
-            e.laptop for e in used
-        ) else f"From {seeds}."
+        if not any(each.laptop for each in used):
+            return finding, f"From {seeds}."
+        return finding, f"{scale.capitalize()} scale, {seeds}."
 
 
 def _lesson_scripts(root: Path) -> list[Path]:

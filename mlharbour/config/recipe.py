@@ -75,6 +75,15 @@ class Recipe(Checked):
         side = self.facts.shape[-1]
         return round(self.small_scale * side) if epoch <= self.small_epochs else side
 
+    def phases(self, epochs: float) -> list[tuple[int, float]]:
+        """That many epochs in stretches that are alike: the first of each, and its length."""
+        changes = {self.small_epochs, self.skip_after if self.skip_easy else 0}
+        starts = sorted(each for each in {0, *changes} if each < epochs)
+        return [
+            (start + 1, end - start)
+            for start, end in zip(starts, [*starts[1:], epochs], strict=False)
+        ]
+
     def images_in(self, epoch: int, image_count: int) -> int:
         skipped = int(self.skip_easy * image_count) if epoch > self.skip_after else 0
         return max(image_count - skipped, min(image_count, 2))  # batch norm needs two

@@ -1,7 +1,6 @@
 """Turn uint8 images into the batches that a model takes, on the device where they already lie."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 
 import numpy as np
 import torch
@@ -36,7 +35,7 @@ class Batches:
         self.split = split.to(device)
         self.sizes = batch_sizes(len(split), recipe.batch_size)
         self._recipe, self._augmentation = recipe, recipe.augmentation
-        self._class_count = recipe.facts.class_count
+        self._class_count, self._side = recipe.facts.class_count, recipe.facts.shape[-1]
         self._layout = layout
         self._larger_by = max(1, recipe.facts.shape[-1] // 64) ** 2 if device.type == "cpu" else 1
         self.scoring_size = EVALUATION_BATCH_SIZE // self._larger_by
@@ -49,9 +48,9 @@ class Batches:
         images = self._recipe.images_in(epoch, len(self.split))
         return len(batch_sizes(images, self._recipe.batch_size))
 
-    def steps_after(self, epochs: int) -> list[int]:
-        """How many steps have been taken after no epochs, after one, and so on."""
-        return list(accumulate(map(self.steps_in, range(1, epochs + 1)), initial=0))
+    def steps_after(self, epochs: float) -> int:
+        phases = self._recipe.phases(epochs)
+        return round(sum(length * self.steps_in(first) for first, length in phases))
 
     def order(self, seed: int) -> Tensor:
         return torch.randperm(len(self.split), generator=torch.Generator().manual_seed(seed))
@@ -102,7 +101,7 @@ class Batches:
             images = self.split.images.index_select(0, order[part])
             images = augment(images, self._augmentation, draws[part])
             images = self._normalised(self._transforms.each_image(images, luck))
-            if side < self._recipe.facts.shape[-1]:
+            if side < self._side:
                 images = shrink(images, side).clone(memory_format=self._layout)
             labels = self.split.labels[order[part]]
             yield from zip(

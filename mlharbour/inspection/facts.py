@@ -61,10 +61,11 @@ class ModelFacts:
 
     def train_flops(self, recipe: Recipe, image_count: int, epochs: int, spared: int = 0) -> int:
         """Each epoch as it runs: at its own size, and without the images that it skips."""
-        return sum(
-            recipe.images_in(epoch, image_count) * (self._flops_at(recipe.side_in(epoch)) - spared)
-            for epoch in range(1, epochs + 1)
-        )
+        total = 0
+        for first, length in recipe.phases(epochs):
+            images = round(length) * recipe.images_in(first, image_count)
+            total += images * (self._flops_at(recipe.side_in(first)) - spared)
+        return total
 
     @cached_property
     def summary(self) -> str:

@@ -58,7 +58,10 @@ class Published:
         self._read: dict[Path, Run] = {}  # a page asks for the same record many times
 
     def folder(self, job: Job) -> Path:
-        return self.root / job.experiment.name / job.scale / f"seed-{job.seed}"
+        return self._folder(job.experiment, job.scale, job.seed)
+
+    def _folder(self, experiment: Experiment, scale: Scale, seed: int) -> Path:
+        return self.root / experiment.name / experiment.scale_for(scale) / f"seed-{seed}"
 
     def find(self, job: Job) -> Run | None:
         """The record that lies in this job's place, fresh or not."""
@@ -102,8 +105,7 @@ class Published:
         return [self._read[self.folder(job)] for job in jobs]
 
     def has(self, experiment: Experiment, scale: Scale) -> bool:
-        folder = self.root / experiment.name / experiment.scale_for(scale)
-        return all((folder / f"seed-{seed}").exists() for seed in experiment.seeds)
+        return all(self._folder(experiment, scale, seed).exists() for seed in experiment.seeds)
 
     def shown_scale(self, experiments: Iterable[Experiment]) -> Scale:
         """A lesson shows `full` once every one of its runs has it, and never a mixture."""

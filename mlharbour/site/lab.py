@@ -13,6 +13,7 @@ from mlharbour.config.overrides import parse_overrides
 from mlharbour.results.sweeps import CellResult
 from mlharbour.site.curves import live_line
 from mlharbour.site.excerpts import source
+from mlharbour.site.exercises import fenced
 from mlharbour.site.page import Page
 from mlharbour.site.program import program_of
 
@@ -43,11 +44,11 @@ def lab(page: Page, name: str, titles: Mapping[str, str], start: Mapping[str, st
             '<div class="lab__code" markdown>',
             f"```sh\n{_command(sweep, first)}\n```",
             '??? example "The same in plain PyTorch"',
-            _indented(f"First the data.\n\n```python\n{_data_code(page)}\n```"),
+            _indented(f"First the data.\n\n{fenced(_data_code(page))}"),
             _indented(
                 "Then this setting. Any lines that your last turn of a knob brought in are marked."
             ),
-            _indented(f"```python\n{_code(first)}\n```"),
+            _indented(fenced(_code(first))),
             "</div>",
         ]
     )

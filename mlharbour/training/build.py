@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
 import torch
 from torch import nn
 from torch.optim import Optimizer
@@ -74,10 +73,9 @@ def _callbacks(
 ) -> list[Callback]:
     callbacks: list[Callback] = []
     if recipe.schedule != "constant" or recipe.warmup_epochs:
-        steps = data.train.steps_after(recipe.epochs)
-        warm_up_steps = round(np.interp(recipe.warmup_epochs, range(len(steps)), steps))
+        warm_up_steps = data.train.steps_after(recipe.warmup_epochs)
         schedule = with_warm_up(SCHEDULES[recipe.schedule], warm_up_steps)
-        callbacks.append(RateSchedule(optimizers, schedule, steps[-1]))
+        callbacks.append(RateSchedule(optimizers, schedule, data.train.steps_after(recipe.epochs)))
     if recipe.skip_easy:
         callbacks.append(SkipEasy(recipe, data.train.split.labels.cpu()))
     if recipe.clip_norm:

@@ -132,7 +132,7 @@ class Trainer:
         for callback in self.callbacks:
             order = callback.choose_images(number, order)
         batches = self.data.train.for_training(order, augmentation_seed, number)
-        for step, batch in enumerate(batches, start=self.data.train.steps_after(number - 1)[-1]):
+        for step, batch in enumerate(batches, start=self.data.train.steps_after(number - 1)):
             for callback in self.callbacks:
                 callback.before_step(step)
             yield batch

@@ -31,6 +31,7 @@ class Recorder:
     def __init__(self, job: Job, facts: ModelFacts, splits: Splits) -> None:
         self.job, self.facts, self.splits = job, facts, splits
         self.summary, self.steps = facts.summary, facts.steps
+        # Counted again at the end, since early stopping may leave fewer epochs.
         facts.train_flops(job.recipe, len(splits.train), job.recipe.epochs)
         self.optimizer_flops_per_step = flops_per_step(job.recipe)
 
@@ -73,7 +74,7 @@ class Recorder:
         class_count, epochs = len(splits.classes), len(state.history)
         has_tta = recipe.test_looks != "one"
         flops = self.facts.train_flops(recipe, len(splits.train), epochs, trainer.flops_skipped)
-        steps = trainer.data.train.steps_after(epochs)[-1]
+        steps = trainer.data.train.steps_after(epochs)
         return Record(
             experiment=job.experiment.name,
             scale=job.scale,
