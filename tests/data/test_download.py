@@ -143,7 +143,9 @@ def test_a_bad_line_is_tried_again_from_where_it_stopped(cli, server, data_folde
     assert server.starts == ([0] if fault == "busy" else list(range(0, len(ARCHIVE), 20)))
 
 
-@pytest.mark.parametrize(("left", "starts"), [(ARCHIVE[:50], [50]), (b"wrong", [5, 0])])
+@pytest.mark.parametrize(
+    ("left", "starts"), [(ARCHIVE[:50], [50]), (b"wrong", [5, 0])], ids=["a part", "wrong bytes"]
+)
 def test_the_next_command_carries_on(cli, server, data_folder, left, starts):
     (raw := data_folder / "MNIST" / "raw").mkdir(parents=True)
     (raw / ".digits.gz.partial").write_bytes(left)
