@@ -4,7 +4,7 @@ from ladder import channels
 
 from mlharbour.config import Sweep
 from mlharbour.course import Lesson
-from mlharbour.results.sweep_claims import SettingBeats
+from mlharbour.results.sweep_claims import WinnerBeats
 
 grid = Sweep(
     name="lab",
@@ -20,6 +20,17 @@ grid = Sweep(
     settings=("train_images=5000", "epochs=10", "batch_size=64"),
 )
 
+# The best setting of all, and then the best that gives up each of the four things below.
+winners = grid.rerun(
+    "adam,16,true,true,one-cycle,0.003",
+    "adam,16,false,true,one-cycle,0.003",
+    "adam,8,true,true,one-cycle,0.003",
+    "adam,8,true,true,one-cycle,0.01",
+    "sgd-momentum,16,true,true,constant,0.01",
+    "adam,16,true,false,one-cycle,0.003",
+    seeds=range(3, 9),
+)
+
 STATEMENTS = {
     "batch_norm": "With all else tuned, batch norm helps",
     "width": "With all else tuned, the wider network is better",
@@ -29,12 +40,13 @@ STATEMENTS = {
 
 lesson = Lesson(
     experiments=[],
-    sweeps=[grid],
+    sweeps=[grid, winners],
     claims=[
-        SettingBeats(
+        WinnerBeats(
             f"lab-{key}",
             statement,
-            grid,
+            sweep=grid,
+            rerun=winners,
             these={key: grid.axes[key][1]},
             those={key: grid.axes[key][0]},
         )

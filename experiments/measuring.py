@@ -9,7 +9,7 @@ from mlharbour.config import Augmentation, PlainCNN, Sweep
 from mlharbour.course import Lesson
 from mlharbour.results.claims import Beats, NarrowsGap
 from mlharbour.results.measurements import Exceeds, Measurement
-from mlharbour.results.sweep_claims import SeedsDiffer, SettingBeats
+from mlharbour.results.sweep_claims import SeedsDiffer, SettingBeats, WinnerBeats
 
 assert isinstance(model_c.model, PlainCNN)  # not every family has a dropout rate
 model_c_no_dropout = replace(
@@ -39,6 +39,8 @@ optimizers = Sweep(
     settings=short,
 )
 
+winners = optimizers.rerun("adam,0.001", "sgd-momentum,0.01", "sgd,0.1", seeds=range(3, 11))
+
 mistakes = Measurement(
     name="mistakes",
     script="examples/measure_mistakes.py",
@@ -58,7 +60,7 @@ lesson = Lesson(
         model_e,
         model_e_flip_only,
     ],
-    sweeps=[many_seeds, optimizers],
+    sweeps=[many_seeds, optimizers, winners],
     measurements=[mistakes],
     claims=[
         Exceeds(
@@ -121,17 +123,19 @@ lesson = Lesson(
             these=sgd | {"lr": "0.1"},
             those=adam | {"lr": "0.1"},
         ),
-        SettingBeats(
+        WinnerBeats(
             "tuned-adam-beats-sgd",
             "With each at its best rate, Adam beats SGD",
-            optimizers,
+            sweep=optimizers,
+            rerun=winners,
             these=adam,
             those=sgd,
         ),
-        SettingBeats(
+        WinnerBeats(
             "tuned-adam-beats-momentum",
             "With each at its best rate, Adam beats SGD with momentum",
-            optimizers,
+            sweep=optimizers,
+            rerun=winners,
             these=adam,
             those=momentum,
         ),

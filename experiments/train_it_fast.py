@@ -5,7 +5,7 @@ from dataclasses import replace
 from mlharbour.config import Augmentation, Experiment, NonFilters, Optimizer, SpeedNet, Sweep
 from mlharbour.course import Lesson
 from mlharbour.results.claims import Beats
-from mlharbour.results.sweep_claims import SettingBeats
+from mlharbour.results.sweep_claims import SettingBeats, WinnerBeats
 
 speedrun_85 = Experiment(
     name="speedrun-85",
@@ -57,6 +57,13 @@ speedrun_94 = replace(
     publish_weights=(),
 )
 
+speedrun_cifar100 = replace(
+    speedrun_92,
+    name="speedrun-cifar100",
+    dataset="cifar100",
+    publish_weights=(),
+)
+
 # Each lacks one of the three, and has as many epochs as then fit the same budget.
 rival = replace(speedrun_92, publish_weights=())
 full_size = replace(rival, name="speedrun-92-full-size", small_share=0.0, epochs=9, skip_easy=0.5)
@@ -92,6 +99,9 @@ optimizers = Sweep(
     grid=("optimizer=muon,sgd-momentum,adam", "lr=0.001,0.003,0.01,0.03,0.1,0.3,1"),
     settings=("train_images=10000", "epochs=2", "test_looks=one"),
 )
+winners = optimizers.rerun(
+    "muon,0.3", "sgd-momentum,0.3", "sgd-momentum,1", "adam,0.003", seeds=range(3, 9)
+)
 
 WHOLE = ingredients.cells[0]
 WITHOUT = {key: values[1] for key, values in ingredients.axes.items()}
@@ -107,8 +117,16 @@ STATEMENTS = {
 }
 
 lesson = Lesson(
-    experiments=[speedrun_85, speedrun_92, speedrun_94, full_size, every_image, plain],
-    sweeps=[ingredients, optimizers],
+    experiments=[
+        speedrun_85,
+        speedrun_92,
+        speedrun_94,
+        speedrun_cifar100,
+        full_size,
+        every_image,
+        plain,
+    ],
+    sweeps=[ingredients, optimizers, winners],
     claims=[
         *(
             Beats(
@@ -134,10 +152,11 @@ lesson = Lesson(
             those=WHOLE,
         ),
         *(
-            SettingBeats(
+            WinnerBeats(
                 f"muon-beats-{rival}",
                 f"With each at its best rate, Muon beats {title}",
-                optimizers,
+                sweep=optimizers,
+                rerun=winners,
                 these={"optimizer": "muon"},
                 those={"optimizer": rival},
             )

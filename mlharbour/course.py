@@ -27,12 +27,12 @@ from mlharbour.results.run import Run
 from mlharbour.results.scores import learners
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT
 from mlharbour.results.studies import Studies
-from mlharbour.results.sweep_claims import SweepBeats, SweepClaim
+from mlharbour.results.sweep_claims import SweepBeats, SweepClaim, WinnerBeats
 
 MAIN_LESSON = "tutorial"
 BUNDLED = Path(__file__).with_name("bundled")
 
-AnyClaim = Claim | SweepClaim | SweepBeats | Exceeds
+AnyClaim = Claim | SweepClaim | SweepBeats | WinnerBeats | Exceeds
 Named = TypeVar("Named", bound=Experiment | Sweep | Measurement | AnyClaim)
 
 
@@ -230,9 +230,11 @@ class Course:
 
     def judge(self, claim: AnyClaim) -> tuple[Finding, str]:
         """A claim's verdict, and a few words on the runs that it rests on."""
-        if isinstance(claim, SweepClaim | SweepBeats):
+        if isinstance(claim, SweepClaim | SweepBeats | WinnerBeats):
             sweeps = [each for each in vars(claim).values() if isinstance(each, Sweep)]
             seeds = count(min(len(each.seeds) for each in sweeps), "seed")
+            if isinstance(claim, WinnerBeats):
+                seeds = count(len(claim.rerun.seeds), "new seed")
             runs = "Short runs" if any(each.is_shortened for each in sweeps) else "Whole runs"
             return claim.judge(*map(self.studies.sweep, sweeps)), f"{runs}, {seeds}."
         scale = self.shown_scale(claim)

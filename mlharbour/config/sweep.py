@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -32,12 +32,13 @@ class Sweep:
     scale: Scale = "laptop"
     quick: bool = False
     one_at_a_time: bool = False  # an ablation: each key's first value, and each other one alone
+    only: tuple[str, ...] = ()  # the cells to train, if not all: a value for each key, "adam,0.01"
     model: Any = None  # takes the place of the experiment's: anything that `own_model` takes
     own_data: OwnData | None = None
     axes: Mapping[str, tuple[str, ...]] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
-        for name in ("grid", "settings", "seeds"):  # a list could not be hashed
+        for name in ("grid", "settings", "seeds", "only"):  # a list could not be hashed
             values = getattr(self, name)
             require(isinstance(values, list | tuple), f"{name} must be a list, not {values!r}.")
             object.__setattr__(self, name, tuple(values))
@@ -51,8 +52,15 @@ class Sweep:
             object.__setattr__(self, "model", own_model(self.model))
         for key in self.axes:
             place_of(key, self.model or self.experiment.model, "--grid")
+        for row in self.only:
+            require(
+                tuple(row.split(",")) in product(*self.axes.values()),
+                f"{row!r} is not a cell of {self.name}. Give a value of the grid for each of: "
+                f"{', '.join(self.axes)}.",
+            )
         sizes = [len(values) for values in self.axes.values()]
         cells = 1 + sum(sizes) - len(sizes) if self.one_at_a_time else math.prod(sizes)
+        cells = len(self.only) or cells
         require(
             cells * len(self.seeds) <= MOST_RUNS,
             f"That is {cells * len(self.seeds):,} runs, and a sweep's limit is {MOST_RUNS:,}.",
@@ -76,11 +84,22 @@ class Sweep:
 
     @property
     def cells(self) -> list[Cell]:
+        if self.only:
+            return [dict(zip(self.axes, row.split(","), strict=True)) for row in self.only]
         if not self.one_at_a_time:
             return [dict(zip(self.axes, row, strict=True)) for row in product(*self.axes.values())]
         whole = {key: values[0] for key, values in self.axes.items()}
         changes = [{key: value} for key, values in self.axes.items() for value in values[1:]]
         return [whole, *(whole | change for change in changes)]
+
+    def rerun(self, *winners: str, seeds: Iterable[int]) -> "Sweep":
+        """A few cells again, from new seeds. That costs far less than more seeds of them all."""
+        again = replace(self, name=f"{self.name}-rerun", only=winners, seeds=tuple(seeds))
+        require(
+            not set(again.seeds) & set(self.seeds),
+            f"The seeds of {self.name} picked its winners, so {again.name} needs others.",
+        )
+        return again
 
     def job(self, cell: Cell, seed: int) -> Job:
         return Job(

@@ -157,6 +157,24 @@ def best_of(samples: Sequence[Sample], *, worst: bool = False) -> Sample:
     )
 
 
+def half_winners(samples: Sequence[Sample]) -> list[int]:
+    """Which setting is best on the even-numbered images, and which on the odd."""
+    return [int(np.argmax([each.table[:, half::2].sum() for each in samples])) for half in (0, 1)]
+
+
+def crossed(won_on_even: Sample, won_on_odd: Sample) -> Sample:
+    """New seeds of the `half_winners`, each scored on the half that did not pick it."""
+    table = won_on_odd.table.copy()
+    table[:, 1::2] = won_on_even.table[:, 1::2]
+    return Sample(
+        won_on_even.seeds,
+        table,
+        won_on_even.stalled | won_on_odd.stalled,
+        chose_the_epoch=won_on_even.chose_the_epoch or won_on_odd.chose_the_epoch,
+        won_narrowly=won_on_even is not won_on_odd,
+    )
+
+
 def _obstacle(samples: Sequence[Sample]) -> str:
     if any(len(each.seeds) < SEEDS_FOR_A_VERDICT for each in samples):
         return TOO_FEW_SEEDS

@@ -13,8 +13,8 @@ from mlharbour.config.sweep import cell_label
 from mlharbour.results import evidence
 from mlharbour.results.claims import Statement
 from mlharbour.results.evidence import Finding
-from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT, Sample, Verdict, estimate
-from mlharbour.results.sweeps import CellResult, SweepRecord, picked
+from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT, Sample, Verdict, crossed, estimate
+from mlharbour.results.sweeps import CellResult, SweepRecord, picked, winners_again
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,27 @@ class SettingBeats(SweepClaim):
         names = [_name(ours, rivals[0], record), _name(rivals, ours[0], record)]
         return evidence.lead(
             picked(ours), picked(rivals), f"{names[0]} {{}} against {names[1]} {{}} on validation"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WinnerBeats(Statement):
+    """As `SettingBeats`, but the sweep only picks the two cells, and its rerun judges them."""
+
+    sweep: Sweep
+    rerun: Sweep
+    these: Mapping[str, str]
+    those: Mapping[str, str]
+
+    def judge(self, record: SweepRecord, rerun: SweepRecord) -> Finding:
+        sides = (self.these, self.those)
+        ours, theirs = (winners_again(record.ranked(side), rerun) for side in sides)
+        worst = [max(cells, key=lambda each: each.diverged) for cells in (ours, theirs)]
+        our_name, their_name = (f"“{cell_label(side)}”, tuned," for side in sides)
+        return _by_divergence(*worst) or evidence.lead(
+            crossed(*(each.accuracy for each in ours)),
+            crossed(*(each.accuracy for each in theirs)),
+            f"{our_name} {{}} against {their_name} {{}} on validation",
         )
 
 

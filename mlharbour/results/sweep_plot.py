@@ -15,8 +15,8 @@ def sweep_plot(record: SweepRecord) -> bytes:
     """The grid's last key runs along the bottom, and the other keys get a line each."""
     axes = new_axes(4.8, 3.5)
     cells = record.cells
-    if record.is_ablation:
-        _by_change(axes, cells)
+    if not record.is_grid:
+        _by_change(axes, record)
         return png(axes)
     if len(cells) == 1:
         _by_seed(axes, cells[0])
@@ -27,8 +27,9 @@ def sweep_plot(record: SweepRecord) -> bytes:
     return png(axes)
 
 
-def _by_change(axes: Axes, cells: list[CellResult]) -> None:
-    whole, *others = cells
+def _by_change(axes: Axes, record: SweepRecord) -> None:
+    whole, *others = record.cells
+    first = {} if record.is_ablation else whole.cell
     rows = [whole, *sorted(others, key=lambda each: -each.mean)]
     axes.axvline(whole.mean, color=INK, linewidth=1, linestyle="--")
     for row, each in enumerate(rows):
@@ -38,7 +39,8 @@ def _by_change(axes: Axes, cells: list[CellResult]) -> None:
         if not each.diverged:
             axes.plot(each.mean, row, **style)
     labels = [
-        cell_label(each.changes_from(whole)) + " (diverged)" * bool(each.diverged) for each in rows
+        cell_label(each.changes_from(whole) or first) + " (diverged)" * bool(each.diverged)
+        for each in rows
     ]
     axes.set_yticks(range(len(rows)), labels, size=9)
     axes.invert_yaxis()

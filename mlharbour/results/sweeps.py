@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from mlharbour.config.recipe import NUMERICS_VERSION
 from mlharbour.config.sweep import Cell, cell_label
 from mlharbour.results.probe import Probe
 from mlharbour.results.record import FORMAT, Epoch, Provenance
-from mlharbour.results.statistics import Sample, best_of, never_learned, per_seed
+from mlharbour.results.statistics import Sample, best_of, half_winners, never_learned, per_seed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +139,12 @@ class SweepRecord(Checked):
         return [CellResult(trials[0].cell, trials) for trials in groups.values()]
 
     @property
+    def is_grid(self) -> bool:
+        """Whether it tried every combination of its values."""
+        columns = zip(*(each.cell.values() for each in self.cells), strict=True)
+        return len(self.cells) == math.prod(len(set(values)) for values in columns)
+
+    @property
     def is_ablation(self) -> bool:
         """Whether it changed several keys, but only one at a time."""
         whole, *others = self.cells
@@ -164,3 +171,17 @@ class SweepRecord(Checked):
 
     def to_json(self) -> bytes:
         return json.dumps(to_dict(self), separators=(",", ":")).encode() + b"\n"
+
+
+def winners_again(cells: Sequence[CellResult], rerun: SweepRecord) -> list[CellResult]:
+    """The rerun of the cell that each half of the images prefers. Often the two are the same."""
+    cells = [each for each in cells if not each.diverged] or cells
+    winners = [cells[place] for place in half_winners([each.accuracy for each in cells])]
+    again = {each.label: each for each in rerun.cells}
+    for each in winners:
+        require(
+            each.label in again,
+            f"{each.label} won the sweep, but its rerun lacks it. "
+            f'Add "{",".join(each.cell.values())}" to the rerun\'s cells.',
+        )
+    return [again[each.label] for each in winners]
