@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from mlharbour.common.files import write_file
 from mlharbour.course import Course
-from mlharbour.results.statistics import Estimate, Sample, best_of, estimate
+from mlharbour.results.statistics import Estimate, Sample, best_of, crossed, estimate, half_winners
 
 REPEATS = 2_000
 
@@ -29,6 +30,8 @@ class World(NamedTuple):
     seeds: int = 3
     lead: float = 0.0  # of the first recipe
     settings: int = 1  # equally good ones, of which the first side takes the best
+    is_rerun: bool = False  # the first three seeds only pick that setting, and the rest judge it
+    looks_twice: bool = False  # the first three seeds decide, unless they are too close to call
 
 
 WORLDS = [
@@ -42,6 +45,16 @@ GRIDS = [
     World(300, luck, taste, settings=settings)
     for settings, (luck, taste) in product((2, 8), [(0.0, 0.3), (0.1, 0.3), (0.3, 0.0)])
 ]
+RERUNS = [world._replace(seeds=9, is_rerun=True) for world in GRIDS]
+SECOND_LOOKS = [
+    World(1_000, luck, taste, seeds=5, looks_twice=True)
+    for luck, taste in product((0.0, 0.03, 0.3), (0.0, 1.0))
+]
+FIRST_SEEDS, LATER_SEEDS = slice(3), slice(3, None)
+
+
+def part(sample: Sample, rows: slice) -> Sample:
+    return replace(sample, seeds=sample.seeds[rows], table=sample.table[rows])
 
 
 def simulated(world: World, repeats: int) -> Iterator[Estimate]:
@@ -55,8 +68,20 @@ def simulated(world: World, repeats: int) -> Iterator[Estimate]:
 
     for _ in range(repeats):
         shared = 0.6 + random.normal(size=world.images)  # some images are hard for any model
-        ours = best_of([recipe(shared, 0, world.lead) for _ in range(world.settings)])
-        yield estimate([ours], [recipe(shared, 0 if world.paired else world.seeds, 0.0)])
+        settings = [recipe(shared, 0, world.lead) for _ in range(world.settings)]
+        theirs = recipe(shared, 0 if world.paired else world.seeds, 0.0)
+        if world.is_rerun:
+            winners = half_winners([part(each, FIRST_SEEDS) for each in settings])
+            again = [part(each, LATER_SEEDS) for each in settings]
+            ours, theirs = crossed(*(again[each] for each in winners)), part(theirs, LATER_SEEDS)
+        else:
+            ours = best_of(settings)
+        if world.looks_twice:
+            early = estimate([part(ours, FIRST_SEEDS)], [part(theirs, FIRST_SEEDS)])
+            if early.verdict() != "too close to call":
+                yield early
+                continue
+        yield estimate([ours], [theirs])
 
 
 def real_splits(course: Course, repeats: int) -> Iterator[Estimate]:
@@ -81,6 +106,8 @@ def main() -> None:
     for title, worlds in [
         ("simulated worlds", WORLDS),
         ("where one side is the best of a grid", GRIDS),
+        ("where that best is rerun from new seeds", RERUNS),
+        ("where a close call gets two more seeds", SECOND_LOOKS),
     ]:
         rates = [share_of_wins(simulated(world, REPEATS)) for world in worlds]
         lines.append(f"  {len(rates)} {title}: {np.mean(rates):.1%}, and {max(rates):.1%} at worst")

@@ -8,7 +8,13 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -72,9 +78,9 @@ class PoolRunner(Runner):
             return
         if not self._pool:
             say(f"Training up to {workers} runs at once, with {count(threads, 'thread')} each.")
-            context = multiprocessing.get_context("spawn")  # a fork can hang in PyTorch's threads
+            context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
             self._their_end, self._lifeline = context.Pipe(duplex=False)
-            arguments = (self._their_end, self._settings, self.cores, threads)
+            arguments = (self._their_end, self._lifeline, self._settings, self.cores, threads)
             self._pool = ProcessPoolExecutor(workers, context, _set_up_worker, arguments)
         for folder, job in waiting.items():
             tag = f"[{len(self._futures) + 1}]"
@@ -132,6 +138,15 @@ class PoolRunner(Runner):
         return max(1, min(workers, free_memory() // memory)) if flops >= WORTH_A_POOL else 1
 
 
+def _can_fork() -> bool:
+    """A forked worker starts at once, with PyTorch and the data already in memory.
+
+    But CUDA does not survive a fork, and nor does a lock that another thread holds.
+    """
+    is_alone = threading.active_count() == 1
+    return sys.platform == "linux" and is_alone and not torch.cuda.is_available()
+
+
 @contextmanager
 def _hidden_from_ctrl_c() -> Iterator[None]:
     """A worker that starts now ignores Ctrl-C from its first moment. This process will end it."""
@@ -167,7 +182,11 @@ _output = _Tagged()
 
 
 def _set_up_worker(
-    lifeline: Connection, settings: dict[str, Any], cores: int, threads: int
+    lifeline: Connection,
+    parents_end: Connection,
+    settings: dict[str, Any],
+    cores: int,
+    threads: int,
 ) -> None:
     def end_with_the_parent() -> None:
         with suppress(EOFError, OSError):
@@ -175,6 +194,7 @@ def _set_up_worker(
         os._exit(0)
 
     global _worker
+    parents_end.close()  # a fork copies it, and any open copy would keep the workers alive
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     torch.set_num_threads(threads)
     _worker, console.file = _Worker(**settings), _output
@@ -185,4 +205,6 @@ def _set_up_worker(
 
 def _train(job: bytes, folder: Path, again: bool, tag: str) -> None:
     _worker.given_folder, _output.tag = folder, tag
-    _worker.run(pickle.loads(job), again=again)
+    # After a fork, OpenMP would wait for ever for this thread's old helpers. A new one has none.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(_worker.run, pickle.loads(job), again=again).result()

@@ -191,7 +191,7 @@ def test_two_perfect_scores_on_a_few_images_do_not_prove_a_tie():
     assert gap.low < -0.02 < 0.02 < gap.high
 
 
-@pytest.mark.parametrize("worlds", ["WORLDS", "GRIDS"])
+@pytest.mark.parametrize("worlds", ["WORLDS", "GRIDS", "RERUNS"])
 def test_equal_recipes_are_called_different_at_most_one_time_in_twenty(worlds):
     repeats = 200
     rates = [

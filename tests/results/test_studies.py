@@ -8,9 +8,10 @@ import pytest
 import torch
 from sklearn.metrics import f1_score
 
+from mlharbour.common.errors import HarbourError
 from mlharbour.results.measurements import Exceeds, MeasurementRecord
 from mlharbour.results.ranking import ranking_note, ranking_rows
-from mlharbour.results.sweep_claims import MattersLess, SeedsDiffer, SettingBeats
+from mlharbour.results.sweep_claims import MattersLess, SeedsDiffer, SettingBeats, WinnerBeats
 from mlharbour.results.sweeps import pack_correct
 
 
@@ -53,6 +54,36 @@ def test_the_best_cell_of_each_side_decides(made_up, rival, verdict):
     record = made_up(a1=[0.1, 0.1, 0.1], a2=[0.60, 0.61, 0.62], b1=rival, b2=[0.2, 0.2, 0.2])
     claim = SettingBeats("name", "text", None, these={"line": "a"}, those={"line": "b"})
     assert claim.judge(record).verdict == verdict
+
+
+WINNER_BEATS = WinnerBeats(
+    "name", "text", sweep=None, rerun=None, these={"line": "a"}, those={"line": "b"}
+)
+
+
+@pytest.mark.parametrize(
+    ("again", "verdict"),
+    [(0.4, "holds"), (0.6, "too close to call"), (0.8, "reversed"), (None, "holds")],
+)
+def test_a_sweep_picks_the_winners_and_only_their_rerun_judges(made_up, again, verdict):
+    first = made_up(a1=[0.1] * 3, a2=[0.9] * 3, b1=[0.3] * 3, b2=[0.2] * 3)
+    rerun = made_up(a1=[0.99] * 4, a2=[0.6] * 4, b1=[again] * 4, b2=[0.99] * 4)
+    assert WINNER_BEATS.judge(first, rerun).verdict == verdict
+
+
+def test_a_rerun_without_the_winner_says_which_cell_to_add(made_up):
+    first = made_up(a1=[0.1] * 3, a2=[0.9] * 3, b1=[0.3] * 3)
+    with pytest.raises(HarbourError, match='Add "a,2"'):
+        WINNER_BEATS.judge(first, made_up(a1=[0.1] * 3, b1=[0.3] * 3))
+
+
+@pytest.mark.parametrize(
+    ("cell", "seeds", "message"),
+    [("adam,0.002", [3], "not a cell"), ("adam", [3], "optimizer, lr"), ("sgd,0.1", [2], "others")],
+)
+def test_a_rerun_needs_cells_of_the_grid_and_new_seeds(real_course, cell, seeds, message):
+    with pytest.raises(HarbourError, match=message):
+        real_course.sweep("optimizer-rates").rerun(cell, seeds=seeds)
 
 
 def test_to_be_best_a_cell_must_beat_a_noisy_rival_too(made_up):

@@ -52,6 +52,16 @@ def test_a_stop_leaves_no_worker_and_resumes_exactly(course, cli, data_folder):
     assert results(course / "runs") == results(course / "unbroken")
 
 
+def test_workers_can_use_threads_after_the_command_has(course):
+    """A forked worker that wakes its parent's OpenMP threads waits for ever."""
+    warm_up = "import torch; torch.set_num_threads(4); torch.rand(2000, 2000).exp().sum()"
+    arguments = ["run", "tiny", "--seeds", "0,1", "--jobs", "2", "--device", "cpu"]
+    program = f"{warm_up}; from mlharbour.cli import main; main({arguments})"
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=300)
+    runs = [read_run(path.parent) for path in (course / "runs").rglob("seed-*/record.json")]
+    assert [run.record.provenance.threads for run in runs] == [2, 2]
+
+
 def test_a_sweep_side_by_side_ranks_alike_and_reports_a_divergence(course, cli):
     sweep = ["sweep", "tiny", "--grid", "lr=0.01,1e30", "--seeds", "0,1", "--set", "epochs=1"]
     output = cli(*sweep, "--jobs", "2").output
