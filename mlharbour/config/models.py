@@ -203,6 +203,7 @@ class SpeedNet(Model):
     identity_start: bool = True
     activation: Literal["gelu", "relu"] = "gelu"
     skip_connections: bool = False  # round the second convolution of the last two stages
+    pad_before_pool: bool = True  # False saves working out the border of each map
 
     def check(self) -> None:
         require(len(self.widths) == 3, f"widths must be three numbers, not {len(self.widths)}.")

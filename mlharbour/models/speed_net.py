@@ -25,8 +25,10 @@ class Whitening(nn.Conv2d):
 
 
 # %% parts
-def convolution(channels: int, out: int, identity_start: bool) -> nn.Conv2d:
-    layer = nn.Conv2d(channels, out, kernel_size=3, padding=1, bias=False)
+def convolution(
+    channels: int, out: int, identity_start: bool, padding: int = 1
+) -> nn.Conv2d:
+    layer = nn.Conv2d(channels, out, kernel_size=3, padding=padding, bias=False)
     if identity_start:  # the first filters begin by passing their channel on
         nn.init.dirac_(layer.weight[:channels])
     return layer
@@ -65,6 +67,7 @@ def speed_net(
     identity_start: bool = True,
     activation: str = "gelu",
     skip_connections: bool = False,
+    pad_before_pool: bool = True,
     input_shape: tuple[int, int, int] = (3, 32, 32),
     class_count: int = 10,
 ) -> nn.Sequential:
@@ -77,13 +80,17 @@ def speed_net(
     )
     model = nn.Sequential(first, nonlinearity())
     channels, height, width = 8 * channels, height - 1, width - 1
+    padding = 1 if pad_before_pool else 0
     for stage, out in enumerate(widths):
-        model.append(convolution(channels, out, identity_start))
-        model.extend([nn.MaxPool2d(2), batch_norm(out), nonlinearity()])
+        model.append(convolution(channels, out, identity_start, padding))
+        # Without padding, the pool must not drop an odd row and column as well.
+        model.append(nn.MaxPool2d(2, ceil_mode=not pad_before_pool))
+        model.extend([batch_norm(out), nonlinearity()])
         second = [convolution(out, out, identity_start), batch_norm(out)]
         second.append(nonlinearity())
         model.extend([Residual(*second)] if skip_connections and stage else second)
-        channels, height, width = out, height // 2, width // 2
+        channels = out
+        height, width = (height - 1 + padding) // 2, (width - 1 + padding) // 2
 
     # One number a channel. With ceil_mode, a smaller image gives one too.
     model.append(nn.MaxPool2d((height, width), ceil_mode=True))
