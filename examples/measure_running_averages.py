@@ -21,7 +21,7 @@ from mlharbour.training.build import build_trainer
 from mlharbour.training.trainer import evaluate
 from torch.optim.swa_utils import update_bn
 
-SEEDS = 5
+SEEDS = 10
 BATCHES_TO_AVERAGE = 30
 
 
