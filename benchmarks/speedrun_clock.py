@@ -6,11 +6,12 @@ Each trains on a part of the images, on the CPU, and they take turns. Leave the 
 from dataclasses import replace
 from statistics import median
 from time import perf_counter
+from typing import cast
 
 import torch
 
 from mlharbour.common.files import write_file
-from mlharbour.config import Recipe
+from mlharbour.config import Recipe, SpeedNet
 from mlharbour.course import Course
 from mlharbour.data.loading import splits_of
 from mlharbour.inspection.facts import ModelFacts
@@ -34,7 +35,8 @@ def seconds(recipe: Recipe) -> float:
 
 def race(recipe: Recipe, images: int) -> str:
     saving = replace(recipe, train_images=images)
-    both = (saving, replace(saving, small_share=0.0, skip_easy=0.0))
+    padded = replace(cast(SpeedNet, recipe.model), pad_before_pool=True)
+    both = (saving, replace(saving, model=padded, small_share=0.0, skip_easy=0.0))
     flops = [ModelFacts(each).train_flops(each, images, each.epochs) for each in both]
     shares = [seconds(both[0]) / seconds(both[1]) for _ in range(ROUNDS)]
     clock = f"{median(shares):.2f} ({min(shares):.2f} to {max(shares):.2f})"

@@ -17,7 +17,7 @@ five_conv = Experiment(
     epochs=20,
     batch_size=256,
     quick_epochs=12,
-    seeds=(0, 1, 2),
+    seeds=(0, 1, 2, 3, 4),
 )
 
 no_norm = replace(five_conv, name="five-conv-no-norm", model=replace(network, batch_norm=False))
@@ -30,7 +30,7 @@ plain = replace(
 
 svhn = replace(five_conv, name="five-conv-svhn", dataset="svhn", seeds=(0,), on_request=True)
 
-cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100")
+cifar100 = replace(five_conv, name="five-conv-cifar100", dataset="cifar100", seeds=(0, 1, 2))
 
 # A sweep is many runs, so each is short. Smaller batches give it more steps for the same work.
 # Short runs are noisy, so the rate falls to zero, which steadies them, and there are five seeds.

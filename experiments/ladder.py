@@ -24,7 +24,7 @@ plain = Experiment(
     epochs=5,
     batch_size=128,
     quick_epochs=5,
-    seeds=(0, 1, 2),
+    seeds=(0, 1, 2, 3, 4),
 )
 channels = rung("channels", plain, 0.002, width=16, growth=2)
 he_init = rung("he-init", channels, 0.002, he_init=True)

@@ -1,4 +1,4 @@
-"""Train it fast: three CIFAR-10 speedruns, and what each of their ingredients is worth."""
+"""Train it fast: four speedruns, and what each of their ingredients is worth."""
 
 from dataclasses import replace
 
@@ -30,13 +30,13 @@ speedrun_85 = Experiment(
 speedrun_92 = replace(
     speedrun_85,
     name="speedrun-92",
-    model=SpeedNet(widths=(32, 96, 128), skip_connections=True),
+    model=SpeedNet(widths=(32, 96, 128), skip_connections=True, pad_before_pool=False),
     optimizer=Optimizer(name="muon", lr=0.1, momentum=0.6),
     non_filters=NonFilters(bias_lr=13, head_lr=320, weight_decay=1e-6),
-    epochs=13,
+    epochs=17,
     batch_size=256,
     small_share=0.55,
-    skip_easy=0.48,
+    skip_easy=0.47,
     skip_after=2,
     label_smoothing=0.15,
     augmentation=replace(speedrun_85.augmentation, crop_padding=2),
@@ -61,16 +61,28 @@ speedrun_cifar100 = replace(
     speedrun_92,
     name="speedrun-cifar100",
     dataset="cifar100",
+    model=SpeedNet(widths=(32, 96, 192), skip_connections=True, pad_before_pool=False),
+    non_filters=NonFilters(bias_lr=13, head_lr=1200, weight_decay=1e-6),
+    epochs=12,
+    skip_easy=0.31,
     publish_weights=(),
 )
 
-# Each lacks one of the three, and has as many epochs as then fit the same budget.
-rival = replace(speedrun_92, publish_weights=())
-full_size = replace(rival, name="speedrun-92-full-size", small_share=0.0, epochs=9, skip_easy=0.5)
-every_image = replace(
-    rival, name="speedrun-92-every-image", skip_easy=0.0, epochs=7, small_share=0.45
+# Each rival has as many epochs as fit the same budget. The last three each differ from the first
+# in one more thing.
+padded = replace(
+    speedrun_92,
+    name="speedrun-92-padded",
+    model=SpeedNet(widths=(32, 96, 128), skip_connections=True),
+    epochs=13,
+    skip_easy=0.48,
+    publish_weights=(),
 )
-plain = replace(rival, name="speedrun-92-plain", model=SpeedNet(widths=(32, 96, 128)))
+full_size = replace(padded, name="speedrun-92-full-size", small_share=0.0, epochs=9, skip_easy=0.5)
+every_image = replace(
+    padded, name="speedrun-92-every-image", skip_easy=0.0, epochs=7, small_share=0.45
+)
+plain = replace(padded, name="speedrun-92-plain", model=SpeedNet(widths=(32, 96, 128)))
 
 # Each key's second value takes an ingredient away. Only the last adds one: test-time augmentation
 # would double the time of every run, so the others go without it.
@@ -122,6 +134,7 @@ lesson = Lesson(
         speedrun_92,
         speedrun_94,
         speedrun_cifar100,
+        padded,
         full_size,
         every_image,
         plain,
@@ -129,13 +142,12 @@ lesson = Lesson(
     sweeps=[ingredients, optimizers, winners],
     claims=[
         *(
-            Beats(
-                f"worth-of-{key}", f"For the same compute, {statement}", speedrun_92, rivals=(each,)
-            )
-            for key, statement, each in [
-                ("skip_easy", "skipping easy images helps", every_image),
-                ("small_share", "starting on small images helps", full_size),
-                ("skip_connections", "skip connections help", plain),
+            Beats(f"worth-of-{key}", f"For the same compute, {statement}", better, rivals=(rival,))
+            for key, statement, better, rival in [
+                ("pad_before_pool", "leaving out the padding helps", speedrun_92, padded),
+                ("skip_easy", "skipping easy images helps", padded, every_image),
+                ("small_share", "starting on small images helps", padded, full_size),
+                ("skip_connections", "skip connections help", padded, plain),
             ]
         ),
         *(

@@ -42,8 +42,8 @@ def _by_change(axes: Axes, record: SweepRecord) -> None:
         cell_label(each.changes_from(whole) or first) + " (diverged)" * bool(each.diverged)
         for each in rows
     ]
-    axes.set_yticks(range(len(rows)), labels, size=9)
-    axes.invert_yaxis()
+    axes.set_yticks(range(len(rows)), [fill(each, 32) for each in labels], size=9)
+    axes.set_ylim(len(rows) - 0.5, -0.5)  # the first row at the top
     axes.set_xlabel("Validation accuracy")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 

@@ -10,7 +10,7 @@ from torch import nn
 from mlharbour.config import Augmentation
 from mlharbour.data.augment import draw
 from mlharbour.data.loading import load_splits, splits_of
-from mlharbour.models.speed_net import Whitening, convolution
+from mlharbour.models.speed_net import Whitening, convolution, speed_net
 from mlharbour.results.own import own_folders
 from mlharbour.results.run import read_run
 from mlharbour.site.code import speedrun_code
@@ -63,6 +63,19 @@ def test_whitening_makes_patches_uncorrelated_and_equally_loud():
 def test_an_identity_start_passes_the_input_on():
     x = torch.rand(2, 3, 5, 5)
     torch.testing.assert_close(convolution(3, 8, identity_start=True)(x)[:, :3], x)
+
+
+@pytest.mark.parametrize(("side", "small"), [(32, 24), (28, 21), (64, 48), (33, 25)])
+def test_without_padding_every_pixel_still_reaches_the_answer(side, small):
+    torch.manual_seed(0)
+    shape = (3, side, side)
+    model = speed_net((64, 16, 16), identity_start=False, pad_before_pool=False, input_shape=shape)
+    for each in (side, small):
+        images = torch.randn(16, 3, each, each, requires_grad=True)
+        logits = model(images)
+        logits.square().sum().backward()
+        assert logits.shape == (16, 10)
+        assert images.grad.abs().sum(dim=(0, 1)).min() > 0
 
 
 @pytest.mark.parametrize("shape", [(16, 72), (72, 16)])
