@@ -1,7 +1,7 @@
 """The published records, and whether each still stands for its experiment."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from mlharbour.common.errors import HarbourError
@@ -121,6 +121,12 @@ class Published:
         if beside(folder, "old").exists():
             with exclusive(folder):
                 recover_folder(folder)
+
+    def set_code_hash(self, job: Job, code_hash: str) -> None:
+        with exclusive(folder := self.folder(job)):
+            run = read_run(folder)
+            run = replace(run, record=replace(run.record, code_hash=code_hash))
+            self._read[folder] = copy_run(run, folder, without=())
 
     def publish(self, run: Run, job: Job) -> Run:
         job.require_publishable()

@@ -1,15 +1,19 @@
 """What `make experiments` does: train and publish every record that is missing or stale."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from mlharbour.common.console import say, shown_path
+from mlharbour.common.errors import HarbourError
 from mlharbour.common.wording import count, duration
 from mlharbour.config import Sweep
 from mlharbour.config.experiment import parse_scale
 from mlharbour.config.job import Job
 from mlharbour.course import Course
 from mlharbour.results.published import jobs_of
+from mlharbour.workflow.freshness import Freshness
 from mlharbour.workflow.measure import measure
 from mlharbour.workflow.queue import Queue, Task, jobs_in, select
 from mlharbour.workflow.run import train_job
@@ -22,6 +26,7 @@ def update_records(
 ) -> None:
     course.require_editable()
     chosen = select(course, only)
+    _accept_harmless_edits(course)
     with setup.runner(course) as runner:
         wanted = parse_scale(scale) if scale else runner.default_scale
         jobs = [job for experiment in chosen.experiments for job in jobs_of(experiment, wanted)]
@@ -37,6 +42,22 @@ def update_records(
         for task, _ in plan:
             say(f"Published in {shown_path(_carry_out(task, queue))}\n")
             queue.finished(task)
+
+
+def _accept_harmless_edits(course: Course) -> None:
+    """Note that a record still fits its model's edited file, so that the site needs no torch."""
+    freshness = Freshness(course, with_data=False)
+    for task in course.with_edited_code():
+        with suppress(HarbourError):  # the plan reports a broken model, if it was asked for
+            model = jobs_in(task)[0].recipe.model
+            if not model.code_hash or freshness.problem(task):
+                continue
+            if isinstance(task, Job):
+                course.published.set_code_hash(task, model.code_hash)
+            else:
+                record = course.studies.sweep(task)
+                trials = [replace(each, code_hash=model.code_hash) for each in record.trials]
+                course.studies.publish(task, replace(record, trials=tuple(trials)))
 
 
 def _print_plan(

@@ -5,6 +5,7 @@ import random
 import runpy
 import shlex
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -356,3 +357,20 @@ def test_mistaken_calls_get_a_message(net):
     ]:
         with pytest.raises(mlharbour.HarbourError, match=message):
             call()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_harmless"), [("+ x", "+ 1 * x", True), ("+ x", "- x", False)]
+)
+def test_only_a_harmless_edit_is_accepted_without_training(
+    course, net, lesson, cli, old, new, is_harmless
+):
+    cli("experiments", "mine")
+    folder = course / "docs/assets/runs/mine/full/seed-0"
+    before = read_run(folder).record
+    net.write_text(NET.replace(old, new))
+    assert Course(course).with_edited_code()
+    cli("experiments", "tiny")
+    after = read_run(folder).record
+    assert bool(Course(course).with_edited_code()) != is_harmless
+    assert replace(after, code_hash=before.code_hash) == before
