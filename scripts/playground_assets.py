@@ -23,17 +23,19 @@ class Opened(nn.Module):
         super().__init__()
         self.normalise, self.model = Normalise(run.record.config.facts), load_model(run)
         self.judge = as_scored(self.model, run.record.config)
+        # Settled now, because while it exports, PyTorch may swap a module for a stand-in.
+        self.has_views = self.judge is not self.model
+        self.runs_in_order = type(self.model) is nn.Sequential  # a subclass might not
 
     def by_layer(self, pixels: Tensor) -> dict[str, Tensor]:
         x, maps = self.normalise(pixels), {}
-        # Only a plain Sequential is sure to run its children in order.
-        children = self.model.children() if type(self.model) is nn.Sequential else [self.model]
+        children = self.model.children() if self.runs_in_order else [self.model]
         layers = (each for each in children if not isinstance(each, nn.Dropout))
         for number, layer in enumerate(layers, start=1):
             x = layer(x)
             if x.ndim == 4 and x.shape[-1] > 1:
                 maps[f"{number}. {type(layer).__name__}"] = x
-        if self.judge is not self.model:  # its answer is a mean over several views
+        if self.has_views:  # its answer is a mean over several views
             x = self.judge(self.normalise(pixels))
         return {"logits": x} | maps
 
