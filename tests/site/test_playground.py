@@ -125,7 +125,7 @@ def test_browsing_shows_the_real_images_mistakes_and_insides(visit, real_course,
         expect(status).to_have_text(f"The label is “{label}”. mnist-cnn says “{answer}”: wrong")
         browsing.get_by_role("button", name="Next").click()
 
-    expect(status).to_contain_text("mnist-cnn says")  # until then, the panel may move under a click
+    expect(status).to_contain_text("mnist-cnn says")
     browsing.get_by_text("Look inside").click()
     expect(browsing.locator(".maps canvas")).to_have_count(16)
     browsing.get_by_label("Layer").select_option("20. MaxPool2d")
