@@ -1,6 +1,7 @@
 """The published sweeps and measurements. Each is one JSON file, and any files that it lists."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from mlharbour.common.errors import HarbourError, named
@@ -68,6 +69,11 @@ class Studies:
         path = self.path(measurement).with_name(name)
         require_intact(path, named("file", name, record.files))
         return path
+
+    def set_code_hash(self, sweep: Sweep, code_hash: str) -> None:
+        record = self.sweep(sweep)
+        trials = tuple(replace(each, code_hash=code_hash) for each in record.trials)
+        self.publish(sweep, replace(record, trials=trials))
 
     def publish(self, sweep: Sweep, record: SweepRecord) -> Path:
         with exclusive(path := self.path(sweep)):

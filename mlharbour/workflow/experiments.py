@@ -1,12 +1,9 @@
 """What `make experiments` does: train and publish every record that is missing or stale."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from mlharbour.common.console import say, shown_path
-from mlharbour.common.errors import HarbourError
 from mlharbour.common.wording import count, duration
 from mlharbour.config import Sweep
 from mlharbour.config.experiment import parse_scale
@@ -26,12 +23,13 @@ def update_records(
 ) -> None:
     course.require_editable()
     chosen = select(course, only)
-    _accept_harmless_edits(course)
+    freshness = Freshness(course)
+    _accept_harmless_edits(freshness)
     with setup.runner(course) as runner:
         wanted = parse_scale(scale) if scale else runner.default_scale
         jobs = [job for experiment in chosen.experiments for job in jobs_of(experiment, wanted)]
         queue = Queue(course, runner, [*jobs, *chosen.sweeps, *chosen.measurements], force=force)
-        if not (plan := queue.plan()):
+        if not (plan := queue.plan(freshness)):
             say(f"All is up to date at {wanted} scale. To retrain anyway: make experiments FORCE=1")
             return
         to_train = [job for task, _ in plan for job in jobs_in(task)]
@@ -44,20 +42,22 @@ def update_records(
             queue.finished(task)
 
 
-def _accept_harmless_edits(course: Course) -> None:
-    """Note that a record still fits its model's edited file, so that the site needs no torch."""
-    freshness = Freshness(course, with_data=False)
-    for task in course.with_edited_code():
-        with suppress(HarbourError):  # the plan reports a broken model, if it was asked for
-            model = jobs_in(task)[0].recipe.model
-            if not model.code_hash or freshness.problem(task):
-                continue
-            if isinstance(task, Job):
-                course.published.set_code_hash(task, model.code_hash)
-            else:
-                record = course.studies.sweep(task)
-                trials = [replace(each, code_hash=model.code_hash) for each in record.trials]
-                course.studies.publish(task, replace(record, trials=tuple(trials)))
+def _accept_harmless_edits(freshness: Freshness) -> None:
+    """Note that a record still fits its model's edited file, so that the site needs no torch.
+
+    Models share files, so this covers the whole course, whatever was asked for.
+    """
+    course, accepted = freshness.course, 0
+    for task, problem in freshness.of_edited_models():
+        if problem or not (code_hash := jobs_in(task)[0].recipe.model.code_hash):
+            continue
+        if isinstance(task, Job):
+            course.published.set_code_hash(task, code_hash)
+        else:
+            course.studies.set_code_hash(task, code_hash)
+        accepted += 1
+    if accepted:
+        say(f"An edit changed no model's answers. Stored its hash in {count(accepted, 'record')}.")
 
 
 def _print_plan(

@@ -51,36 +51,49 @@ class Probes:
 
 
 class Freshness:
-    def __init__(self, course: Course, *, with_data: bool = True) -> None:
+    def __init__(self, course: Course) -> None:
         _ = course.lessons  # first, since a script may import torch
-        self.course, self._with_data, self._remembered = course, with_data, Remembered()
+        self.course, self._remembered = course, Remembered()
         self._probes = Probes(self._remembered)
 
-    def problem(self, task: Job | Sweep | Measurement) -> str | None:
+    def of_edited_models(self) -> Iterator[tuple[Job | Sweep, str | None]]:
+        """Each record whose model's file has changed, and its problem. None means no harm."""
+        for task in self.course.with_edited_code():
+            try:
+                problem = self.problem(task, with_data=False)
+            except HarbourError as error:
+                problem = f"stale: {error}"
+            yield task, problem
+
+    def problem(self, task: Job | Sweep | Measurement, *, with_data: bool = True) -> str | None:
         """Why this has to be trained or measured, or None if its record is fresh."""
         if isinstance(task, Job):
             run = self.course.published.find(task)
             if (problem := self.course.published.problem(task)) or run is None:
                 return problem
-            return self._changed_underneath(run.record, task.recipe)
+            return self._changed_underneath(run.record, task.recipe, with_data)
         try:
             if isinstance(task, Measurement):
                 self.course.measured(task)
                 return None
-            return next(filter(None, self._cell_problems(task)), None)
+            return next(filter(None, self._cell_problems(task, with_data)), None)
         except NotFreshError as error:
             return error.problem
 
-    def _cell_problems(self, sweep: Sweep) -> Iterator[str | None]:
+    def _cell_problems(self, sweep: Sweep, with_data: bool) -> Iterator[str | None]:
         for cell in self.course.studies.sweep(sweep).cells:
             first = cell.trials[0]
-            yield self._changed_underneath(first, sweep.job(cell.cell, first.seed).recipe)
+            yield self._changed_underneath(
+                first, sweep.job(cell.cell, first.seed).recipe, with_data
+            )
 
-    def _changed_underneath(self, record: Record | Trial, recipe: Recipe) -> str | None:
+    def _changed_underneath(
+        self, record: Record | Trial, recipe: Recipe, with_data: bool
+    ) -> str | None:
         if change := self._probes.change(record.probe, recipe):
             return f"stale: {change}"
         # A folder's pixels depend on the JPEG library, and its files are checked when it is read.
-        if self._with_data and not recipe.facts.is_folder:
+        if with_data and not recipe.facts.is_folder:
             key = (recipe.dataset, recipe.train_images, recipe.per_class, recipe.hold_out)
             now = self._remembered.answer(key, lambda: _data_hash(recipe))
             if now and now != record.data_hash:
@@ -104,15 +117,8 @@ def _data_hash(recipe: Recipe) -> tuple[str | None, list[Path]]:
 
 def _print_problems() -> None:
     """For the site's build, which must not import torch: see `site.edited`."""
-    course = Course.find()
-    problems: dict[str, str] = {}
-    freshness = Freshness(course, with_data=False)
-    for task in course.with_edited_code():
-        try:
-            problem = freshness.problem(task)
-        except HarbourError as error:
-            problem = f"stale: {error}"
-        problems |= {task.label: problem} if problem else {}
+    found = Freshness(Course.find()).of_edited_models()
+    problems = {task.label: problem for task, problem in found if problem}
     print(f"\n{json.dumps(problems)}")
 
 

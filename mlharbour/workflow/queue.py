@@ -66,13 +66,12 @@ class Queue:
         self._id = _short_hash(" ".join(task.label for task in tasks))
         self._epoch_seconds: dict[Recipe, float] = {}
 
-    def plan(self) -> list[tuple[Task, str]]:
+    def plan(self, freshness: Freshness) -> list[tuple[Task, str]]:
         """The tasks to do, each with its reason."""
-        return self._forced() if self.force else self._missing_or_stale()
+        return self._forced() if self.force else self._missing_or_stale(freshness)
 
-    def _missing_or_stale(self) -> list[tuple[Task, str]]:
+    def _missing_or_stale(self, freshness: Freshness) -> list[tuple[Task, str]]:
         plan: list[tuple[Task, str]] = []
-        freshness = Freshness(self.course)
         for task in self.tasks:
             retrained = [each.experiment for each, _ in plan if isinstance(each, Job)]
             if isinstance(task, Job):

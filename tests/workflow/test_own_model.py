@@ -374,3 +374,19 @@ def test_only_a_harmless_edit_is_accepted_without_training(
     after = read_run(folder).record
     assert bool(Course(course).with_edited_code()) != is_harmless
     assert replace(after, code_hash=before.code_hash) == before
+
+
+def test_a_harmless_edit_is_accepted_in_a_sweep_too(course, net, lesson, cli):
+    sweep = 'Sweep(name="rates", experiment=mine, grid=("lr=0.01,0.02",), seeds=(0,))'
+    script = LESSON.replace("own_model\n", "Sweep, own_model\n")
+    script = script.replace("[mine])", f"[mine], sweeps=[{sweep}])")
+    (course / "experiments/mine.py").write_text(script)
+    cli("experiments", "rates")
+    path = course / "docs/assets/sweeps/rates/record.json"
+    before = path.read_text()
+    net.write_text(NET.replace("+ x", "+ 1 * x"))
+    assert "Stored its hash in 1 record." in cli("experiments", "rates").output
+    old, new = (json.loads(each)["trials"][0]["code_hash"] for each in (before, path.read_text()))
+    assert old != new
+    assert path.read_text() == before.replace(old, new)
+    assert not Course(course).with_edited_code()
