@@ -170,7 +170,11 @@ class SweepRecord(Checked):
         return None
 
     def to_json(self) -> bytes:
-        return json.dumps(to_dict(self), separators=(",", ":")).encode() + b"\n"
+        values = to_dict(self)
+        for epoch in (epoch for trial in values["trials"] for epoch in trial["history"]):
+            if epoch["val_balanced_accuracy"] is None:  # a large sweep has thousands of these
+                del epoch["val_balanced_accuracy"]
+        return json.dumps(values, separators=(",", ":")).encode() + b"\n"
 
 
 def winners_again(cells: Sequence[CellResult], rerun: SweepRecord) -> list[CellResult]:
