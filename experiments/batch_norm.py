@@ -53,11 +53,13 @@ activations = replace(
 )
 
 # Dropout has nothing to cure until a model has had the time to overfit, so these runs are longer.
+# Their rate falls too: at a constant one, the last epochs swing by more than the rows differ.
 dropouts = Sweep(
     name="dropout-rates",
     experiment=five_conv,
     grid=("dropout=0,0.1,0.2,0.3,0.5",),
-    settings=("train_images=5000", "batch_size=64", "epochs=20"),
+    settings=("train_images=5000", "batch_size=64", "epochs=20", "schedule=linear"),
+    seeds=(0, 1, 2, 3, 4),
 )
 
 on, off = {"batch_norm": "true"}, {"batch_norm": "false"}

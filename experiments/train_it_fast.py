@@ -40,6 +40,7 @@ speedrun_92 = replace(
     skip_after=2,
     label_smoothing=0.15,
     augmentation=replace(speedrun_85.augmentation, crop_padding=2),
+    seeds=(0, 1, 2, 3, 4),
 )
 
 # With small images and skipping, no recipe clearly passed 94% on validation, so this has neither.
@@ -54,6 +55,7 @@ speedrun_94 = replace(
     small_share=0.0,
     skip_easy=0.0,
     label_smoothing=0.2,
+    seeds=(0, 1, 2),
     publish_weights=(),
 )
 
@@ -65,6 +67,7 @@ speedrun_cifar100 = replace(
     non_filters=NonFilters(bias_lr=13, head_lr=1200, weight_decay=1e-6),
     epochs=12,
     skip_easy=0.31,
+    seeds=(0, 1, 2),
     publish_weights=(),
 )
 
