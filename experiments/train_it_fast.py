@@ -104,7 +104,7 @@ ingredients = Sweep(
         "crop_padding=1,0",
         "test_looks=one,mirror-and-shift",
     ),
-    seeds=(0, 1, 2, 3, 4),
+    seeds=tuple(range(10)),
 )
 
 # Taking Muon away is fair only if what replaces it gets its own best learning rate.
