@@ -171,9 +171,11 @@ class SweepRecord(Checked):
 
     def to_json(self) -> bytes:
         values = to_dict(self)
-        for epoch in (epoch for trial in values["trials"] for epoch in trial["history"]):
-            if epoch["val_balanced_accuracy"] is None:  # a large sweep has thousands of these
-                del epoch["val_balanced_accuracy"]
+        for trial in values["trials"]:
+            for part in (trial, *trial["history"]):
+                for name in ("structure_hash", "train_macro_f1", "val_balanced_accuracy"):
+                    if part.get(name, 0) in (None, ""):  # as most are, thousands of times over
+                        del part[name]
         return json.dumps(values, separators=(",", ":")).encode() + b"\n"
 
 
