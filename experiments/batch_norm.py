@@ -53,7 +53,7 @@ activations = replace(
 )
 
 # Dropout has nothing to cure until a model has had the time to overfit, so these runs are longer.
-# Their rate falls too: at a constant one, the last epochs swing by more than the rows differ.
+# Their learning rate falls too, or the last epochs would swing by more than the rows differ.
 dropouts = Sweep(
     name="dropout-rates",
     experiment=five_conv,

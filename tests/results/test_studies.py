@@ -154,7 +154,7 @@ def test_an_ablation_is_judged_against_the_unchanged_recipe(real_course):
     assert heading[-1] == "Against unchanged"
     assert standings["unchanged"] == ""
     assert standings["test_looks=mirror-and-shift"] == "ahead"
-    assert standings["activation=relu"] == "too close to call"
+    assert standings["crop_padding=0"] == "too close to call"
     assert standings["schedule=constant"] == "behind"
 
 
