@@ -3,7 +3,7 @@
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
-from mlharbour.common.wording import percent
+from mlharbour.common.wording import count, percent
 from mlharbour.results import scores
 from mlharbour.results.plots import BLUE, PURPLE, new_axes, png
 from mlharbour.results.statistics import SEEDS_FOR_A_VERDICT, TOO_FEW_SEEDS
@@ -17,6 +17,7 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
     cited = [figures[name] for name in names if name in figures]
     rows = []
     groups = [page.runs(name) for name in names]
+    seeds_differ = len(set(map(len, groups))) > 1
     for runs in groups:
         record = runs[0].record
         name, figure = record.experiment, figures.get(record.experiment)
@@ -28,14 +29,15 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
                 percent(scores.mean_train_accuracy(runs)),
                 f"{record.parameters:,}",
                 f"{scores.mean(runs, lambda each: len(each.history)):.0f}",
-                str(len(runs)),
+                *([str(len(runs))] if seeds_differ else []),
             ]
         )
         if cited:
             rows[-1].append(
                 f"{'*' if figure.caveat else ''}{figure.test_percent:g}%" if figure else ""
             )
-    header = ["Model", "Test", "Validation", "Training", "Parameters", "Epochs", "Seeds"]
+    header = ["Model", "Test", "Validation", "Training", "Parameters", "Epochs"]
+    header += ["Seeds"] if seeds_differ else []
     full_size = [page.full_size_runs(name) for name in names]
     if theirs and any(full_size):
         header.append(Markup("Test {}").format(markup.badge("full", "full")))
@@ -47,7 +49,9 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
     caveats = " ".join(dict.fromkeys(f"*{each.caveat}" for each in cited if each.caveat))
     small_print = f"Theirs: {'; '.join(sorted(credits))}, at full size. {caveats}" if cited else ""
     if theirs and any(0 < len(runs) < SEEDS_FOR_A_VERDICT for runs in full_size):
-        small_print = f"The full-size scores have fewer than three seeds. {small_print}"
+        small_print = f"Some full-size scores have fewer than three seeds. {small_print}"
+    if not seeds_differ:
+        small_print = f"Each row has {count(len(groups[0]), 'seed')}. {small_print}"
     if any(len(runs) < SEEDS_FOR_A_VERDICT for runs in groups):
         small_print = f"{TOO_FEW_SEEDS} {small_print}"
     return markup.division("scores", markup.table(header, rows), markup.note(small_print))

@@ -98,6 +98,12 @@ def test_on_a_phone_a_log_shows_its_validation_scores(visit):
     expect(log.locator("code span").first).to_contain_text("val loss")
 
 
+def test_on_a_laptop_the_tutorials_tables_need_no_scrolling(visit):
+    tables = visit("tutorial/", viewport={"width": 1280, "height": 800}).locator(".scores .scrolls")
+    expect(tables.last).to_contain_text("theirs")
+    assert tables.evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")
+
+
 def test_a_chart_reads_as_its_log_does(visit, real_course):
     page = visit("tutorial/")
     loss, accuracy = (page.locator(".chart").nth(number) for number in range(2))
