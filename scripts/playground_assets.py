@@ -22,9 +22,8 @@ class Opened(nn.Module):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.normalise, self.model = Normalise(run.record.config.facts), load_model(run)
-        self.judge = as_scored(self.model, run.record.config)
+        self.recipe = run.record.config
         # Settled now, because while it exports, PyTorch may swap a module for a stand-in.
-        self.has_views = self.judge is not self.model
         self.runs_in_order = type(self.model) is nn.Sequential  # a subclass might not
 
     def by_layer(self, pixels: Tensor) -> dict[str, Tensor]:
@@ -35,8 +34,8 @@ class Opened(nn.Module):
             x = layer(x)
             if x.ndim == 4 and x.shape[-1] > 1:
                 maps[f"{number}. {type(layer).__name__}"] = x
-        if self.has_views:  # its answer is a mean over several views
-            x = self.judge(self.normalise(pixels))
+        if self.recipe.test_looks != "one":  # its answer is a mean over several views
+            x = as_scored(self.model, self.recipe)(self.normalise(pixels))
         return {"logits": x} | maps
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
