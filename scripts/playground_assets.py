@@ -1,5 +1,8 @@
 """What the playground loads: ONNX Runtime Web, the models as ONNX, and the test sets as PNGs."""
 
+import inspect
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torchvision.transforms.functional import to_pil_image
@@ -54,7 +57,8 @@ def copy_runtime(course: Course) -> bool:
 
 def export_model(course: Course, run: Run) -> None:
     path = playground.model_file(course, run)
-    if path.exists():
+    exporters = (Path(__file__), Path(inspect.getfile(to_onnx)))
+    if path.exists() and all(each.stat().st_mtime < path.stat().st_mtime for each in exporters):
         return
     model, pixels = Opened(run).eval(), torch.zeros(1, *run.record.config.facts.shape)
     write_file(path, to_onnx(model, pixels, list(model.by_layer(pixels))).SerializeToString())

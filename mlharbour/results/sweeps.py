@@ -4,8 +4,9 @@ import base64
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -170,13 +171,18 @@ class SweepRecord(Checked):
         return None
 
     def to_json(self) -> bytes:
-        values = to_dict(self)
-        for trial in values["trials"]:
-            for part in (trial, *trial["history"]):
-                for name in ("structure_hash", "train_macro_f1", "val_balanced_accuracy"):
-                    if part.get(name, 0) in (None, ""):  # as most are, thousands of times over
-                        del part[name]
+        values = to_dict(replace(self, trials=()))
+        values["trials"] = [
+            _set_fields(trial) | {"history": [_set_fields(epoch) for epoch in trial.history]}
+            for trial in self.trials
+        ]
         return json.dumps(values, separators=(",", ":")).encode() + b"\n"
+
+
+def _set_fields(part: Trial | Epoch) -> dict[str, Any]:
+    """Less its own defaults, which a sweep repeats thousands of times. Its config stays whole."""
+    defaults = {each.name: each.default for each in fields(part)}
+    return {name: value for name, value in to_dict(part).items() if value != defaults[name]}
 
 
 def winners_again(cells: Sequence[CellResult], rerun: SweepRecord) -> list[CellResult]:

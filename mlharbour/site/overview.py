@@ -1,5 +1,7 @@
 """Macros that set several experiments side by side."""
 
+from collections.abc import Iterable
+
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
@@ -17,10 +19,9 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
     cited = [figures[name] for name in names if name in figures]
     rows = []
     groups = [page.runs(name) for name in names]
-    seeds_differ = len(set(map(len, groups))) > 1
     for runs in groups:
         record = runs[0].record
-        name, figure = record.experiment, figures.get(record.experiment)
+        name = record.experiment
         rows.append(
             [
                 Markup("{} {}").format(name, scale_badge(runs) if page.has_scales(name) else ""),
@@ -29,32 +30,40 @@ def overview_table(page: Page, *names: str, theirs: bool = True) -> Markup:
                 percent(scores.mean_train_accuracy(runs)),
                 f"{record.parameters:,}",
                 f"{scores.mean(runs, lambda each: len(each.history)):.0f}",
-                *([str(len(runs))] if seeds_differ else []),
             ]
         )
-        if cited:
-            rows[-1].append(
-                f"{'*' if figure.caveat else ''}{figure.test_percent:g}%" if figure else ""
-            )
     header = ["Model", "Test", "Validation", "Training", "Parameters", "Epochs"]
-    header += ["Seeds"] if seeds_differ else []
+    notes = [TOO_FEW_SEEDS] if any(len(runs) < SEEDS_FOR_A_VERDICT for runs in groups) else []
+
+    def add_column(title: str, cells: Iterable[str]) -> None:
+        header.append(title)
+        for row, cell in zip(rows, cells, strict=True):
+            row.append(cell)
+
+    if len(set(map(len, groups))) > 1:
+        add_column("Seeds", (str(len(runs)) for runs in groups))
+    else:
+        notes.append(f"Each row has {count(len(groups[0]), 'seed')}.")
     full_size = [page.full_size_runs(name) for name in names]
     if theirs and any(full_size):
-        header.append(Markup("Test {}").format(markup.badge("full", "full")))
-        for row, runs in zip(rows, full_size, strict=True):
-            row.insert(len(header) - 1, percent(scores.accuracy(runs).score.value) if runs else "")
+        add_column(
+            Markup("Test {}").format(markup.badge("full", "full")),
+            (percent(scores.accuracy(runs).score.value) if runs else "" for runs in full_size),
+        )
+        if any(0 < len(runs) < SEEDS_FOR_A_VERDICT for runs in full_size):
+            notes.append("The full-size column has its own runs, some with under three seeds.")
     if cited:
-        header.append(Markup("Test {}").format(markup.badge("theirs", "theirs")))
-    credits = {page.course.references.sources[figure.source].credit for figure in cited}
-    caveats = " ".join(dict.fromkeys(f"*{each.caveat}" for each in cited if each.caveat))
-    small_print = f"Theirs: {'; '.join(sorted(credits))}, at full size. {caveats}" if cited else ""
-    if theirs and any(0 < len(runs) < SEEDS_FOR_A_VERDICT for runs in full_size):
-        small_print = f"Some full-size scores have fewer than three seeds. {small_print}"
-    if not seeds_differ:
-        small_print = f"Each row has {count(len(groups[0]), 'seed')}. {small_print}"
-    if any(len(runs) < SEEDS_FOR_A_VERDICT for runs in groups):
-        small_print = f"{TOO_FEW_SEEDS} {small_print}"
-    return markup.division("scores", markup.table(header, rows), markup.note(small_print))
+        add_column(
+            Markup("Test {}").format(markup.badge("theirs", "theirs")),
+            (
+                f"{'*' if figure.caveat else ''}{figure.test_percent:g}%" if figure else ""
+                for figure in map(figures.get, names)
+            ),
+        )
+        credits = {page.course.references.sources[figure.source].credit for figure in cited}
+        notes.append(f"Theirs: {'; '.join(sorted(credits))}, at full size.")
+        notes += dict.fromkeys(f"*{each.caveat}" for each in cited if each.caveat)
+    return markup.division("scores", markup.table(header, rows), markup.note(" ".join(notes)))
 
 
 def overview_plot(page: Page, *names: str) -> Markup:
