@@ -1,4 +1,4 @@
-"""Train several runs at once. A small batch cannot keep two threads busy, but two runs can."""
+"""Train several runs at once. Threads wait for each other at a small batch, and runs do not."""
 
 import io
 import multiprocessing
