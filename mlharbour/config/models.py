@@ -204,10 +204,12 @@ class SpeedNet(Model):
     activation: Literal["gelu", "relu"] = "gelu"
     skip_connections: bool = False  # round the second convolution of the last two stages
     pad_before_pool: bool = True  # False saves working out the border of each map
+    whitening_bias: bool = False  # True trains a bias for each whitening filter
 
     def check(self) -> None:
         require(len(self.widths) == 3, f"widths must be three numbers, not {len(self.widths)}.")
         _check_widths(self.widths)
+        require(self.whiten or not self.whitening_bias, "whitening_bias needs whiten=true.")
 
 
 @dataclass(frozen=True, kw_only=True)

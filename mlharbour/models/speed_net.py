@@ -10,9 +10,11 @@ from torch import Tensor, nn
 class Whitening(nn.Conv2d):
     """Fixed 2x2 filters, worked out from the images and never trained."""
 
-    def __init__(self, channels: int) -> None:
-        super().__init__(channels, 8 * channels, kernel_size=2, bias=False)
-        self.requires_grad_(False)
+    def __init__(self, channels: int, bias: bool = False) -> None:
+        super().__init__(channels, 8 * channels, kernel_size=2, bias=bias)
+        self.weight.requires_grad_(False)
+        if self.bias is not None:  # trained, if there is one
+            nn.init.zeros_(self.bias)
 
     def init_from_data(self, images: Tensor) -> None:
         patches = nn.functional.unfold(images, 2).transpose(1, 2).flatten(0, 1)
@@ -68,13 +70,14 @@ def speed_net(
     activation: str = "gelu",
     skip_connections: bool = False,
     pad_before_pool: bool = True,
+    whitening_bias: bool = False,
     input_shape: tuple[int, int, int] = (3, 32, 32),
     class_count: int = 10,
 ) -> nn.Sequential:
     channels, height, width = input_shape
     nonlinearity = {"gelu": nn.GELU, "relu": nn.ReLU}[activation]
     first = (
-        Whitening(channels)
+        Whitening(channels, whitening_bias)
         if whiten
         else nn.Conv2d(channels, 8 * channels, 2, bias=False).requires_grad_(False)
     )

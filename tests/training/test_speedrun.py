@@ -60,6 +60,18 @@ def test_whitening_makes_patches_uncorrelated_and_equally_loud():
     )
 
 
+def test_a_whitening_bias_learns_while_its_filters_stay_as_they_are(real_course):
+    recipe = real_course.experiment("speedrun-85").recipe("smoke")
+    recipe = replace(recipe, model=replace(recipe.model, whitening_bias=True))
+    trainer = build_trainer(recipe, splits_of(recipe), 0, CPU, Speedups())
+    layer = trainer.model[0]
+    filters = layer.weight.clone()
+    assert not layer.bias.any()
+    trainer.run_epoch(1)
+    assert layer.bias.any()
+    assert torch.equal(layer.weight, filters)
+
+
 def test_an_identity_start_passes_the_input_on():
     x = torch.rand(2, 3, 5, 5)
     torch.testing.assert_close(convolution(3, 8, identity_start=True)(x)[:, :3], x)
