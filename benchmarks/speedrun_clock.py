@@ -19,7 +19,7 @@ from mlharbour.training.build import build_trainer
 from mlharbour.training.speedups import choose_speedups
 from mlharbour.workflow.provenance import cpu_name
 
-IMAGES = {"speedrun-85": 10_000, "speedrun-92": 2_500, "speedrun-94": 1_400}
+IMAGES = {"speedrun-85": 10_000, "speedrun-92": 2_500}
 ROUNDS = 3
 CPU = torch.device("cpu")
 

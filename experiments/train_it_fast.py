@@ -43,19 +43,18 @@ speedrun_92 = replace(
     seeds=(0, 1, 2, 3, 4),
 )
 
-# A wide network, in a few hundred large steps.
+# With small images and skipping, no recipe clearly passed 94% on validation, so this has neither.
 speedrun_94 = replace(
     speedrun_92,
     name="speedrun-94",
-    model=SpeedNet(widths=(64, 256, 256), pad_before_pool=False, whitening_bias=True),
-    optimizer=Optimizer(name="muon", lr=0.22, momentum=0.6),
-    non_filters=NonFilters(bias_lr=75, head_lr=1000, weight_decay=3e-6),
+    model=SpeedNet(widths=(64, 192, 256)),
+    optimizer=Optimizer(name="muon", lr=0.13, momentum=0.7),
+    non_filters=NonFilters(bias_lr=65, head_lr=2000, weight_decay=1e-6),
     epochs=11,
-    batch_size=1400,
-    small_share=0.35,
-    skip_easy=0.23,
+    batch_size=1000,
+    small_share=0.0,
+    skip_easy=0.0,
     label_smoothing=0.2,
-    augmentation=replace(speedrun_92.augmentation, lighting=0.1),
     seeds=(0, 1, 2),
     publish_weights=(),
 )

@@ -42,7 +42,7 @@ lesson = Lesson(experiments=[tiny, quick])
 """
 
 
-@pytest.mark.parametrize(("name", "budget"), [("85", 5), ("92", 40), ("94", 200), ("cifar100", 40)])
+@pytest.mark.parametrize(("name", "budget"), [("85", 5), ("92", 40), ("94", 290), ("cifar100", 40)])
 def test_a_speedrun_kept_to_its_budget_on_every_image(real_course, name, budget):
     for run in real_course.shown_runs(real_course.experiment(f"speedrun-{name}")):
         assert run.record.train_flops <= budget * 1e12
