@@ -16,6 +16,7 @@ from time import perf_counter
 import torch
 
 from mlharbour.common.files import write_file
+from mlharbour.common.wording import median_and_range
 from mlharbour.config import Recipe
 from mlharbour.course import Course
 from mlharbour.data.loading import splits_of
@@ -82,9 +83,7 @@ def race(entries: dict[str, Entry]) -> list[str]:
                 scores[name].append(scorer())
     lines = [f"{'':16}{'test':>7}{'TFLOP':>7}  seconds (range)"]
     for name, (_, flops) in entries.items():
-        times = (
-            f"{median(seconds[name]):.2f} ({min(seconds[name]):.2f} to {max(seconds[name]):.2f})"
-        )
+        times = median_and_range(seconds[name])
         lines.append(f"{name:16}{mean(scores[name]):7.2%}{flops / 1e12:7.0f}  {times}")
     (_, our_flops), (_, their_flops) = entries.values()
     ratio = median(own / other for own, other in zip(*seconds.values(), strict=True))

@@ -11,6 +11,7 @@ from time import perf_counter
 import torch
 
 from mlharbour.common.files import write_file
+from mlharbour.common.wording import median_and_range
 from mlharbour.course import Course
 from mlharbour.workflow.provenance import cpu_name
 
@@ -32,8 +33,7 @@ def seconds(*options: str, threads: int = CORES) -> float:
 
 def row(way: str, times: Sequence[float], by_default: Sequence[float]) -> str:
     ratios = [theirs / ours for theirs, ours in zip(times, by_default, strict=True)]
-    gain = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    return f"{way:22}{median(times):4.0f} s  {gain} times as long\n"
+    return f"{way:22}{median(times):4.0f} s  {median_and_range(ratios)} times as long\n"
 
 
 def main() -> None:

@@ -4,13 +4,13 @@ Each trains on a part of the images, on the CPU, and they take turns. Leave the 
 """
 
 from dataclasses import replace
-from statistics import median
 from time import perf_counter
 from typing import cast
 
 import torch
 
 from mlharbour.common.files import write_file
+from mlharbour.common.wording import median_and_range
 from mlharbour.config import Recipe, SpeedNet
 from mlharbour.course import Course
 from mlharbour.data.loading import splits_of
@@ -39,8 +39,7 @@ def race(recipe: Recipe, images: int) -> str:
     both = (saving, replace(saving, model=padded, small_share=0.0, skip_easy=0.0))
     flops = [ModelFacts(each).train_flops(each, images, each.epochs) for each in both]
     shares = [seconds(both[0]) / seconds(both[1]) for _ in range(ROUNDS)]
-    clock = f"{median(shares):.2f} ({min(shares):.2f} to {max(shares):.2f})"
-    return f"{images:7,}{flops[0] / flops[1]:7.2f}  {clock}"
+    return f"{images:7,}{flops[0] / flops[1]:7.2f}  {median_and_range(shares)}"
 
 
 def main() -> None:

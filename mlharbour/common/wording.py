@@ -4,7 +4,8 @@ import os
 import shlex
 import subprocess
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from statistics import median
 
 # Controls, broken bytes and line breaks; then the marks that turn the direction of text round.
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
@@ -33,6 +34,10 @@ def points(fraction: float) -> str:
 
 def tflop(operations: float) -> str:
     return f"{operations / 1e12:,.{1 if operations < 1e14 else 0}f}"
+
+
+def median_and_range(values: Sequence[float]) -> str:
+    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def count(number: int, noun: str) -> str:
