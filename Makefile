@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The version in .python-version. Ray and ONNX Runtime have no build for a later one.
+PYTHON ?= python3.14
 
 ifneq ($(wildcard mlharbour/__init__.py),)
 # A checkout installs the package into .venv.
@@ -20,8 +21,9 @@ help: ## list these commands
 setup: $(INSTALLED) ## create .venv and install the tested versions of everything
 
 .venv/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ML harbour needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' || \
+		{ echo "A clone needs Python 3.14. Name it with: make PYTHON=/path/to/python" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(RUN) -m pip install --constraint constraints.txt --editable ".[site,ray,dev]"
 	@touch $@
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from mlharbour.common.code_hash import code_hash
 from mlharbour.common.errors import HarbourError, named
@@ -33,7 +32,6 @@ MAIN_LESSON = "tutorial"
 BUNDLED = Path(__file__).with_name("bundled")
 
 AnyClaim = Claim | SweepClaim | SweepBeats | WinnerBeats | Exceeds
-Named = TypeVar("Named", bound=Experiment | Sweep | Measurement | AnyClaim)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -266,7 +264,9 @@ def _load_lesson(script: Path) -> Lesson:
     return lesson
 
 
-def _by_name(kind: str, items: Iterable[Named]) -> dict[str, Named]:
+def _by_name[Named: Experiment | Sweep | Measurement | AnyClaim](
+    kind: str, items: Iterable[Named]
+) -> dict[str, Named]:
     found: dict[str, Named] = {}
     for item in items:
         require(

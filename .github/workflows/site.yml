@@ -23,12 +23,12 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: constraints.txt
       - uses: actions/setup-node@v7
         with:
-          node-version: 22
+          node-version-file: package.json
           cache: npm
       - run: make setup
         env:

@@ -3,7 +3,6 @@
 A command imports what it needs when it runs, so `--help` starts at once and `list` needs no torch.
 """
 
-import atexit
 import gc
 import io
 import sys
@@ -38,9 +37,8 @@ app.command()(course.init)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Python would spend over a second searching PyTorch's objects for garbage, and find none.
+    # Python would keep searching PyTorch's objects for garbage, and find none.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

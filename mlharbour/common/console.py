@@ -4,13 +4,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 SECONDS_BETWEEN_LINES = 15
-T = TypeVar("T")
 
 
 def _console(*, stderr: bool) -> Console:
@@ -45,7 +43,7 @@ def note(message: str) -> None:
     notes.print(message, soft_wrap=True)
 
 
-def showing_progress(items: Iterable[T], total: int) -> Iterator[T]:
+def showing_progress[T](items: Iterable[T], total: int) -> Iterator[T]:
     """A bar while these are gone through. A log file gets a line now and then instead."""
     from rich.progress import track
 

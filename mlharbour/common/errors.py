@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class HarbourError(Exception):
@@ -27,7 +24,7 @@ def unknown(
     return HarbourError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")
 
 
-def named(kind: str, name: str, choices: Mapping[str, T]) -> T:
+def named[T](kind: str, name: str, choices: Mapping[str, T]) -> T:
     if name not in choices:
         raise unknown(kind, name, choices)
     return choices[name]

@@ -5,11 +5,9 @@ from collections.abc import Callable
 from dataclasses import MISSING, Field, dataclass, fields
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from mlharbour.common.errors import HarbourError, unknown
-
-T = TypeVar("T", bound="Checked")
 
 _KIND_NAMES = {
     int: "a whole number",
@@ -46,7 +44,7 @@ def require(condition: bool, message: str) -> None:
         raise HarbourError(message)
 
 
-def from_dict(kind: type[T], values: dict[str, Any]) -> T:
+def from_dict[T: Checked](kind: type[T], values: dict[str, Any]) -> T:
     names = [field.name for field in _stored_fields(kind)]
     for name in values:
         if name not in names:

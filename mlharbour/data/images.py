@@ -161,7 +161,8 @@ def _in_rgba(image: Image.Image, white: float | None) -> Image.Image:
     if _is_deep(image):  # Pillow would clip these to white, and not scale them
         values = _levels(image)
         whites = (1, 255, 65535) if image.mode == "F" else (255, 65535)
-        white = white or next((each for each in whites if values.max() <= each), values.max())
+        brightest = float(values.max())
+        white = white or next((each for each in whites if brightest <= each), brightest)
         image = Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
     if image.mode not in ("L", "RGB", "CMYK") or image.has_transparency_data:
         image = image.convert("RGBA")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from types import CellType, FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,8 +19,6 @@ from mlharbour.config.checked import require
 from mlharbour.config.own import takes_any_keyword, told_of_the_data
 from mlharbour.inspection.blame import blaming_model, naming_layers
 from mlharbour.inspection.watching import tensors_in
-
-T = TypeVar("T")
 
 MOST_PARAMETERS = 500_000_000
 MOST_WEIGHT_TENSORS = 5_000
@@ -102,7 +100,7 @@ def copied(model: nn.Module) -> nn.Module:
     return copied_with(model, ())[0]
 
 
-def copied_with(model: nn.Module, optimizers: T) -> tuple[nn.Module, T]:
+def copied_with[T](model: nn.Module, optimizers: T) -> tuple[nn.Module, T]:
     """The copied optimisers move the copy's weights. A stored activation is detached."""
     stored = tensors_in([list(vars(layer).values()) for layer in model.modules()])
     memo: dict[int, Any] = {id(each): each.detach().clone() for each in stored if not each.is_leaf}

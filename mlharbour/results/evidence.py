@@ -3,12 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from mlharbour.common.wording import count, decimals
 from mlharbour.results.statistics import Estimate, Sample, Verdict, estimate
-
-Rival = TypeVar("Rival")
 
 MOST_DIGITS = 4
 
@@ -70,7 +67,7 @@ def level(sample: Sample, line: str, above: float) -> Finding:
     return _finding(score, above, line.format(text), stalls(sample))
 
 
-def weakest(leads: Sequence[tuple[Estimate, Rival]]) -> Rival:
+def weakest[Rival](leads: Sequence[tuple[Estimate, Rival]]) -> Rival:
     """A claim to beat several rivals is as strong as its weakest comparison."""
     order: list[Verdict] = ["reversed", "unmeasured", "too close to call", "holds"]
 

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from mlharbour.common.errors import HarbourError
-from mlharbour.config.checked import Checked, T, from_dict, require, to_dict
+from mlharbour.config.checked import Checked, from_dict, require, to_dict
 from mlharbour.results.record import FORMAT
 
 
-def read_stored(kind: type[T], path: Path) -> T:
+def read_stored[T: Checked](kind: type[T], path: Path) -> T:
     try:
         values = json.loads(path.read_bytes())
         require_known_format(path, values["format"])

@@ -54,7 +54,7 @@ def _ink(grey: Grey) -> Grey:
     grey = max(grey, 1 - grey, key=lambda each: (_clearly_darker(each) ** 4).sum())
     # Something dark along an edge may be a stroke, or a table. `sure` leaves it out.
     sure, ink = (_darkness(grey, border) for border in ("edge", "reflect"))
-    require(sure.max() > FAINTEST, "shows no digit.")
+    require(float(sure.max()) > FAINTEST, "shows no digit.")
     is_ruled = _ruled_lines(sure, ink)
     sure, ink = sure * ~is_ruled, ink * ~is_ruled
     usual = np.median(sure[sure > sure.max() / 2])
@@ -67,10 +67,11 @@ def _ink(grey: Grey) -> Grey:
 
 def _ruled_lines(sure: Grey, ink: Grey) -> Mask:
     """A form's box, or the lines of a notebook, less the places where the digit crosses them."""
-    marks, slant = ink > max(FAINTEST, sure.max() / 4), 2 * round(max(ink.shape) / 80) + 1
+    faint = max(FAINTEST, float(sure.max()) / 4)
+    marks, slant = ink > faint, 2 * round(max(ink.shape) / 80) + 1
     down, across = (_long_lines(marks, axis, slant) for axis in (0, 1))
     rest, none = sure * ~(down | across), np.zeros_like(marks)
-    if rest.max() < max(FAINTEST, sure.max() / 4):  # the line was a 1
+    if rest.max() < faint:  # the line was a 1
         return none
     digit = rest > rest.max() / 2
     height, width = np.divide(cropped(rest, digit).shape, ink.shape)

@@ -39,7 +39,7 @@ def _background(grey: Grey) -> tuple[Grey, float]:
     levels, rim = grey[is_rim], terms[is_rim]
     # The garment may reach the rim, so start from the corners and keep what is close to the fit.
     errors = np.abs(levels - np.median(grey[CORNERS]))
-    is_background = errors <= max(0.2, errors.min())
+    is_background = errors <= max(0.2, float(errors.min()))
     for _ in range(4):
         weights = np.linalg.lstsq(rim[is_background], levels[is_background])[0]
         errors = np.abs(levels - rim @ weights)
