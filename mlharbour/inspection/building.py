@@ -104,26 +104,27 @@ def copied_with[T](model: nn.Module, optimizers: T) -> tuple[nn.Module, T]:
     """The copied optimisers move the copy's weights. A stored activation is detached."""
     stored = tensors_in([list(vars(layer).values()) for layer in model.modules()])
     memo: dict[int, Any] = {id(each): each.detach().clone() for each in stored if not each.is_leaf}
-    # deepcopy shares functions, so a lambda or a hook that uses `self` would reach the original.
-    closures = {each: _with_new_cells(each) for each in _closures_in(model)}
-    memo |= {id(old): new for old, new in closures.items()}
     twins = copy.deepcopy((model, optimizers), memo)
-    for cell in (cell for each in closures.values() for cell in each.__closure__ or ()):
-        cell.cell_contents = memo.get(id(cell.cell_contents), cell.cell_contents)
+    # deepcopy shares functions, so a lambda or a hook that uses `self` would reach the original.
+    originals = {id(layer) for layer in model.modules()}
+    for holder in _attributes_and_hooks(twins[0]):
+        for name, each in holder.items():
+            if isinstance(each, FunctionType):
+                held = inspect.getclosurevars(each).nonlocals.values()
+                if originals.intersection(map(id, held)):
+                    holder[name] = _using_copies(each, memo)
     return twins
 
 
-def _closures_in(model: nn.Module) -> Iterator[FunctionType]:
-    layers = {id(layer) for layer in model.modules()}
-    for value in (value for layer in model.modules() for value in vars(layer).values()):
-        for each in value.values() if isinstance(value, dict) else [value]:
-            if isinstance(each, FunctionType):
-                held = inspect.getclosurevars(each).nonlocals.values()
-                yield from [each] if any(id(thing) in layers for thing in held) else []
+def _attributes_and_hooks(model: nn.Module) -> Iterator[dict[Any, Any]]:
+    for layer in model.modules():
+        yield vars(layer)
+        yield from (each for each in vars(layer).values() if isinstance(each, dict))
 
 
-def _with_new_cells(function: FunctionType) -> FunctionType:
-    cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
+def _using_copies(function: FunctionType, copies: dict[int, Any]) -> FunctionType:
+    held = (cell.cell_contents for cell in function.__closure__ or ())
+    cells = tuple(CellType(copies.get(id(each), each)) for each in held)
     twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
     twin.__kwdefaults__ = function.__kwdefaults__
     return twin
