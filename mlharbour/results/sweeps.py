@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from mlharbour.config.sweep import Cell, cell_label
 from mlharbour.results.probe import Probe
 from mlharbour.results.record import FORMAT, Epoch, Provenance
 from mlharbour.results.statistics import Sample, best_of, half_winners, never_learned, per_seed
+
+# A stored trial leaves out each of these that is the same as in the trial before it.
+OFTEN_REPEATED = ("cell", "config", "probe", "code_hash", "data_hash", "provenance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +135,13 @@ class SweepRecord(Checked):
     numerics_version: int
     trials: tuple[Trial, ...]
 
+    def __post_init__(self) -> None:
+        stored: object = self.trials  # from a file, a list of dictionaries
+        for before, trial in pairwise(stored if isinstance(stored, list) else ()):
+            if isinstance(before, dict) and isinstance(trial, dict):
+                trial |= {k: before[k] for k in OFTEN_REPEATED if k in before and k not in trial}
+        super().__post_init__()
+
     @cached_property
     def cells(self) -> list[CellResult]:
         """In the order of the grid."""
@@ -176,6 +187,13 @@ class SweepRecord(Checked):
             _set_fields(trial) | {"history": [_set_fields(epoch) for epoch in trial.history]}
             for trial in self.trials
         ]
+        for (before, trial), stored in zip(
+            pairwise(self.trials), values["trials"][1:], strict=True
+        ):
+            for name in OFTEN_REPEATED:
+                stored[name] = to_dict(getattr(trial, name))
+                if getattr(trial, name) == getattr(before, name):
+                    del stored[name]
         return json.dumps(values, separators=(",", ":")).encode() + b"\n"
 
 

@@ -11,8 +11,9 @@ from sklearn.metrics import f1_score
 from mlharbour.common.errors import HarbourError
 from mlharbour.results.measurements import Exceeds, MeasurementRecord
 from mlharbour.results.ranking import ranking_note, ranking_rows
+from mlharbour.results.stored import read_stored
 from mlharbour.results.sweep_claims import MattersLess, SeedsDiffer, SettingBeats, WinnerBeats
-from mlharbour.results.sweeps import pack_correct
+from mlharbour.results.sweeps import SweepRecord, pack_correct
 
 
 @pytest.fixture(scope="module")
@@ -202,3 +203,14 @@ def test_the_measured_figures_agree_with_the_record_of_the_run(real_course):
     )
     assert figures["accuracy"][0] == pytest.approx(run.record.test_accuracy, abs=0.001)
     assert figures["f1"][0] == pytest.approx(run.record.test_macro_f1, abs=0.001)
+
+
+def test_a_stored_sweep_holds_what_its_trials_share_once_and_reads_back_whole(
+    real_course, tmp_path
+):
+    real = real_course.studies.sweep(real_course.sweep("norm-and-rate"))
+    first, *others, last = real.trials
+    record = replace(real, trials=(first, *others, replace(last, probe=None, code_hash="")))
+    (path := tmp_path / "record.json").write_bytes(record.to_json())
+    assert path.read_text().count('"config"') == len(record.cells) < len(record.trials)
+    assert read_stored(SweepRecord, path) == record
