@@ -48,7 +48,7 @@ const rename = (bytes, at) => bytes.set(new TextEncoder().encode("juNk"), at);
 
 /** A JPEG starts with segments: a marker, a length, and a name. @param {Uint8Array} bytes */
 function takeFromJpeg(bytes) {
-  for (let at = 2; bytes[at] === 0xff; ) {
+  for (let at = 2; bytes[at] === 0xff;) {
     const end = at + 2 + 256 * bytes[at + 2] + bytes[at + 3];
     if (word(bytes, at + 4) === "Exif") {
       rename(bytes, at + 4);
@@ -62,7 +62,7 @@ function takeFromJpeg(bytes) {
 function takeFromChunks(bytes) {
   const [view, isWebp] = [new DataView(bytes.buffer), word(bytes, 8) === "WEBP"];
   if (!isWebp && word(bytes, 0) !== "\x89PNG") return;
-  for (let at = isWebp ? 12 : 8; at + 8 <= bytes.length; ) {
+  for (let at = isWebp ? 12 : 8; at + 8 <= bytes.length;) {
     const name = isWebp ? at : at + 4;
     const length = isWebp ? view.getUint32(at + 4, true) : view.getUint32(at);
     if (word(bytes, name).toUpperCase() === "EXIF") {
