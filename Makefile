@@ -1,12 +1,11 @@
-# The version in .python-version. Ray and ONNX Runtime have no build for a later one.
-PYTHON ?= python3.14
-
 ifneq ($(wildcard mlharbour/__init__.py),)
-# A checkout installs the package into .venv.
+# A checkout installs the package into .venv. Ray and ONNX Runtime have no build for a later Python.
+PYTHON ?= python3.14
 RUN := .venv/bin/python
 INSTALLED := .venv/.installed
 else
 # A copy from `mlharbour init` uses the Python that made it.
+PYTHON ?= python3
 INSTALLED_PYTHON := $(PYTHON)
 -include .python.mk
 RUN := "$(INSTALLED_PYTHON)"
