@@ -1,4 +1,6 @@
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -146,3 +148,10 @@ def test_another_projects_scripts_are_never_run(tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     assert "model-e" in cli("list").output
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_run_that_goes_well_ends_without_a_warning(course):
+    """Some appear only as Python exits, so this takes a process of its own."""
+    command = [sys.executable, "-m", "mlharbour", "run", "tiny"]
+    done = subprocess.run(command, cwd=course, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
