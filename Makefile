@@ -3,6 +3,7 @@ ifneq ($(wildcard mlharbour/__init__.py),)
 PYTHON ?= python3.14
 RUN := .venv/bin/python
 INSTALLED := .venv/.installed
+IS_TESTED_PYTHON := -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))'
 else
 # A copy from `mlharbour init` uses the Python that made it.
 PYTHON ?= python3
@@ -20,9 +21,9 @@ help: ## list these commands
 setup: $(INSTALLED) ## create .venv and install the tested versions of everything
 
 .venv/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' || \
+	@$(PYTHON) $(IS_TESTED_PYTHON) || \
 		{ echo "A clone needs Python 3.14. Name it with: make PYTHON=/path/to/python" >&2; exit 1; }
-	$(PYTHON) -m venv --clear .venv
+	$(RUN) $(IS_TESTED_PYTHON) 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(RUN) -m pip install --constraint constraints.txt --editable ".[site,ray,dev]"
 	@touch $@
 
