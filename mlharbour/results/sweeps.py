@@ -191,9 +191,10 @@ class SweepRecord(Checked):
             pairwise(self.trials), values["trials"][1:], strict=True
         ):
             for name in OFTEN_REPEATED:
-                stored[name] = to_dict(getattr(trial, name))
                 if getattr(trial, name) == getattr(before, name):
-                    del stored[name]
+                    stored.pop(name, None)
+                else:  # a default must be written too, or it would be read as a repeat
+                    stored.setdefault(name, getattr(trial, name))
         return json.dumps(values, separators=(",", ":")).encode() + b"\n"
 
 
